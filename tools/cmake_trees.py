@@ -1,0 +1,65 @@
+"""Configures and builds the two CMake trees: build/wasm and build/native."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import toolchain
+from commands import CORES, ROOT, run
+
+
+@dataclass(frozen=True)
+class Tree:
+    """A configured build folder."""
+
+    folder: Path
+
+    def build(self, *targets: str) -> None:
+        """Brings `targets` up to date."""
+        ninja = toolchain.COMPILERS.program("ninja")
+        # On a terminal the progress is one line; in a log it would bury the errors.
+        options = [f"-j{CORES}", *([] if sys.stdout.isatty() else ["--quiet"])]
+        run(ninja, "-C", self.folder, *options, *targets, variables=toolchain.compiler_variables())
+
+
+def wasm_tree() -> Tree:
+    """Returns the tree that Emscripten builds."""
+    platform = toolchain.emscripten_root() / "cmake" / "Modules" / "Platform" / "Emscripten.cmake"
+    return _configure("wasm", {"CMAKE_TOOLCHAIN_FILE": platform})
+
+
+def native_tree(test_files: Sequence[Path] = ()) -> Tree:
+    """Returns the tree built under the sanitizers, with the given tests or else with all."""
+    return _configure(
+        "native",
+        {
+            "CMAKE_CXX_COMPILER": toolchain.COMPILERS.program("clang++"),
+            "CMAKE_PREFIX_PATH": toolchain.CATCH2.require(),
+            "SANDERLING_TESTS": ";".join(str(file.resolve()) for file in test_files),
+        },
+    )
+
+
+def _configure(name: str, own_settings: dict[str, str | Path]) -> Tree:
+    settings = {
+        "CMAKE_CXX_COMPILER_LAUNCHER": toolchain.COMPILERS.program("ccache"),
+        "HIGHWAY_INCLUDE_DIR": toolchain.HIGHWAY.require() / "include",
+        "PROTOBUF_SOURCE_DIR": toolchain.PROTOBUF.require() / "source/third_party/protobuf/src",
+        "PROTOC": toolchain.PROTOC.program("protoc"),
+        "ONNX_PACKAGE_DIR": toolchain.onnx_package(),
+        "ONNX_PYTHON": toolchain.ONNX.program("python"),
+        **own_settings,
+    }
+    definitions = [f"-D{key}={value}" for key, value in settings.items()]
+    folder = ROOT / "build" / name
+    # Ninja reconfigures by itself when the sources change, but knows nothing of these settings.
+    record = folder / "settings.txt"
+    if not record.exists() or record.read_text().splitlines() != definitions:
+        cmake = toolchain.COMPILERS.program("cmake")
+        arguments = ["-GNinja", "--log-level=WARNING", "-B", str(folder), *definitions]
+        run(cmake, *arguments, variables=toolchain.compiler_variables())
+        record.write_text("\n".join(definitions))
+    return Tree(folder)

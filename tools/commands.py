@@ -1,0 +1,25 @@
+"""Runs the programs that the other tools are made of."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+NODE_PROGRAMS = ROOT / "node_modules" / ".bin"
+CORES = os.cpu_count() or 1
+
+
+def announce(step: str) -> None:
+    """Tells the user which step begins."""
+    print(f"==> {step}", file=sys.stderr, flush=True)
+
+
+def run(*command: str | Path, variables: Mapping[str, str] | None = None) -> None:
+    """Runs a program at the top of the checkout, and exits if it fails."""
+    status = subprocess.call(command, cwd=ROOT, env={**os.environ, **(variables or {})})
+    if status != 0:
+        sys.exit(f"{Path(command[0]).name} failed with status {status}.")

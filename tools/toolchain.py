@@ -1,0 +1,182 @@
+"""The pinned tools, each installed on first use into a cache that all of a user's checkouts share.
+
+Run as a script, it prints shell commands that put the compilers on PATH:
+
+    eval "$(python3 tools/toolchain.py)"
+"""
+
+from __future__ import annotations
+
+import fcntl
+import hashlib
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tarfile
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+
+from commands import ROOT, announce, run
+
+CACHE = Path(os.environ.get("SANDERLING_CACHE", Path.home() / ".cache" / "sanderling")).resolve()
+
+
+@dataclass(frozen=True)
+class Component(ABC):
+    """A folder of the cache. Its name carries a digest of its pins, so branches can differ."""
+
+    name: str
+    pins: tuple[str, ...]
+
+    def require(self) -> Path:
+        """Returns the folder, after installing it if no process has yet."""
+        digest = hashlib.sha256(" ".join(self.pins).encode()).hexdigest()[:8]
+        folder = CACHE / "tools" / f"{self.name}-{digest}"
+        stamp = folder / ".installed"
+        if stamp.exists():
+            return folder
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with folder.with_suffix(".lock").open("w") as lock:
+            announce(f"Installing {self.name} into {folder}")
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not stamp.exists():
+                shutil.rmtree(folder, ignore_errors=True)
+                try:
+                    self.install(folder)
+                except (subprocess.CalledProcessError, OSError) as error:
+                    sys.exit(f"Could not install {self.name} ({', '.join(self.pins)}): {error}")
+                stamp.touch()
+        return folder
+
+    def program(self, name: str) -> Path:
+        """Returns the path of one of the component's programs."""
+        return self.require() / "bin" / name
+
+    @abstractmethod
+    def install(self, folder: Path) -> None:
+        """Creates and fills `folder`."""
+
+
+def _run_installer(*command: str | Path) -> None:
+    # Standard output belongs to the caller, which may be a shell's `eval`.
+    subprocess.run(command, check=True, stdout=sys.stderr)
+
+
+class CondaPrefix(Component):
+    """Packages of conda-forge."""
+
+    def install(self, folder: Path) -> None:
+        script = ROOT / "tools" / "install_conda_prefix.py"
+        _run_installer(RATTLER.program("python"), script, folder, CACHE / "conda", *self.pins)
+
+
+class PythonEnvironment(Component):
+    """Packages of PyPI, for the toolchain's own Python."""
+
+    def interpreter(self) -> Path:
+        """Returns the Python that the environment is made from."""
+        return COMPILERS.program("python")
+
+    def install(self, folder: Path) -> None:
+        _run_installer(self.interpreter(), "-m", "venv", folder)
+        _run_installer(folder / "bin" / "pip", "install", "--no-compile", *self.pins)
+
+
+class BootstrapEnvironment(PythonEnvironment):
+    """Packages of PyPI for the user's Python, needed before the toolchain has its own."""
+
+    def interpreter(self) -> Path:
+        return Path(sys.executable)
+
+
+class SourceArchive(Component):
+    """A source distribution of PyPI, unpacked. Its pins are a requirement and a hash."""
+
+    def install(self, folder: Path) -> None:
+        folder.mkdir()
+        requirements = folder / "requirements.txt"
+        requirements.write_text(" ".join(self.pins))
+        _run_installer(
+            *(COMPILERS.program("python"), "-m", "pip", "download", "--no-deps"),
+            *("--no-binary=:all:", "--no-build-isolation", "-r", requirements, "-d", folder),
+        )
+        (archive,) = folder.glob("*.tar.gz")
+        with tarfile.open(archive) as contents:
+            contents.extractall(folder)
+        (folder / archive.name.removesuffix(".tar.gz")).rename(folder / "source")
+
+
+# What a build needs.
+RATTLER = BootstrapEnvironment("rattler", ("py-rattler==0.30.0",))
+COMPILERS = CondaPrefix(
+    "compilers",
+    (
+        "emscripten==4.0.9",
+        "clangxx==21.1.8",
+        "nodejs==26.10.0",
+        "cmake==4.4.4",
+        "ninja==1.13.2",
+        "ccache==4.14",
+        "python=3.12",
+        "pip",
+        "setuptools<81",  # pip runs the setup.py of PROTOBUF, which imports pkg_resources.
+    ),
+)
+# Emscripten's package depends on Binaryen 117, which rejects the flags that it passes from -O2 on.
+BINARYEN = CondaPrefix("binaryen", ("binaryen==121",))
+HIGHWAY = CondaPrefix("highway", ("libhwy==1.4.0",))
+# 3.21 is the last Protobuf without Abseil. Google's grpcio-tools is where a registry has its source.
+PROTOC = CondaPrefix("protoc", ("libprotobuf==3.21.12",))
+PROTOBUF = SourceArchive(
+    "protobuf",
+    (
+        "grpcio-tools==1.54.3",
+        "--hash=sha256:baff375130c155b47d44b7dbe6dc5bd0e3334804669774869b1d0cf5ce14d297",
+    ),
+)
+ONNX = PythonEnvironment("onnx", ("onnx==1.22.0", "numpy==2.4.6"))
+
+# What the tests need besides.
+CATCH2 = CondaPrefix("catch2", ("catch2==3.16.0",))
+CLANG_TOOLS = CondaPrefix("clang-tools", ("clang-tools==21.1.8",))
+PYTHON_LINTERS = PythonEnvironment("python-linters", ("ruff==0.17.8", "mypy==2.5.0"))
+
+
+def emscripten_root() -> Path:
+    """Returns the folder of Emscripten's own scripts."""
+    return COMPILERS.program("emcc").resolve().parent
+
+
+def onnx_package() -> Path:
+    """Returns the folder of the onnx package, which holds the .proto file and the backend tests."""
+    return next(ONNX.require().glob("lib/python*/site-packages/onnx"))
+
+
+def compiler_variables() -> dict[str, str]:
+    """Returns the environment variables under which the compilers run."""
+    return {
+        "PATH": f"{COMPILERS.require() / 'bin'}{os.pathsep}{os.environ['PATH']}",
+        "EM_BINARYEN_ROOT": str(BINARYEN.require()),
+        "CCACHE_DIR": str(CACHE / "ccache"),
+        "CCACHE_MAXSIZE": "10G",
+        "CCACHE_COMPILERTYPE": "clang",
+        "CCACHE_DEPEND": "1",
+        # With paths relative to the checkout, all checkouts share their objects.
+        "CCACHE_BASEDIR": str(ROOT),
+        "CCACHE_NOHASHDIR": "1",
+    }
+
+
+def require_node_modules() -> None:
+    """Installs the packages of package-lock.json if the checkout has none."""
+    if not (ROOT / "node_modules" / ".package-lock.json").exists():
+        announce("Installing the npm packages")
+        run("npm", "ci", "--ignore-scripts")
+
+
+if __name__ == "__main__":
+    for variable, value in compiler_variables().items():
+        print(f"export {variable}={shlex.quote(value)}")

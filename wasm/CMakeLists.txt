@@ -1,0 +1,25 @@
+# Targets MODE-SIMD-POOL, each of which writes build/wasm/MODE/sanderling-SIMD-POOL.{js,wasm}.
+
+file(GLOB binding_sources CONFIGURE_DEPENDS *.cc)
+add_library(binding OBJECT ${binding_sources} ${CMAKE_BINARY_DIR}/empty.cc)
+
+add_link_options(-lembind --no-entry -sMODULARIZE -sEXPORT_ES6 -sDYNAMIC_EXECUTION=0 -sFILESYSTEM=0
+                 -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB
+                 -sENVIRONMENT=web,worker -Wno-pthreads-mem-growth)
+set(release_options -O3 --closure=1)
+# Emscripten runs wasm-opt from -O2 on.
+set(development_options -O1 --profiling-funcs)
+
+foreach(mode release development)
+  foreach(simd plain relaxed)
+    foreach(pool single threads)
+      set(target ${mode}-${simd}-${pool})
+      add_executable(${target} $<TARGET_OBJECTS:binding>)
+      target_link_libraries(${target} PRIVATE engine kernels_${simd} pool_${pool})
+      target_link_options(${target} PRIVATE ${${mode}_options})
+      set_target_properties(${target} PROPERTIES
+                            OUTPUT_NAME sanderling-${simd}-${pool}
+                            RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/${mode})
+    endforeach()
+  endforeach()
+endforeach()
