@@ -1,0 +1,67 @@
+#ifndef SANDERLING_TENSOR_BUFFER_H_
+#define SANDERLING_TENSOR_BUFFER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <forward_list>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "tensor/element_type.h"
+
+namespace sanderling {
+
+// Counts the bytes of the buffers that one session holds, and caps them.
+struct MemoryAccount {
+  size_t limit = SIZE_MAX;
+  size_t used = 0;
+  size_t peak = 0;
+};
+
+// While it lives, new buffers are charged to `account`.
+class ChargeTo {
+ public:
+  explicit ChargeTo(std::shared_ptr<MemoryAccount> account);
+  ChargeTo(const ChargeTo&) = delete;
+  ChargeTo& operator=(const ChargeTo&) = delete;
+  ~ChargeTo();
+
+ private:
+  std::shared_ptr<MemoryAccount> previous_;
+};
+
+// Uninitialised memory for tensors.
+class Buffer {
+ public:
+  static constexpr size_t kAlignment = 64;
+  // A kernel may read, but never write, this many bytes past the end of any tensor or scratch area.
+  static constexpr size_t kPadding = 64;
+
+  // Fails with kOutOfMemory.
+  static std::shared_ptr<Buffer> Allocate(size_t size);
+
+  explicit Buffer(size_t size);
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  ~Buffer();
+
+  std::byte* data() const { return data_; }
+  size_t size() const { return size_; }
+  // Tells this buffer from every other that ever lived, which an address does not.
+  uint64_t serial() const { return serial_; }
+
+  // A copy of `text` that lives as long as this buffer.
+  StringHandle KeepString(std::string_view text);
+
+ private:
+  std::byte* data_ = nullptr;
+  size_t size_;
+  uint64_t serial_;
+  std::shared_ptr<MemoryAccount> account_;
+  std::forward_list<std::string> strings_;
+};
+
+}  // namespace sanderling
+
+#endif  // SANDERLING_TENSOR_BUFFER_H_
