@@ -1,0 +1,7 @@
+#include "onnx/import_row.h"
+
+namespace sanderling {
+
+ImportRows ElementwiseImports() { return {}; }
+
+}  // namespace sanderling

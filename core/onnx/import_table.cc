@@ -1,0 +1,73 @@
+#include "onnx/import_table.h"
+
+#include <unordered_map>
+
+namespace sanderling {
+
+ImportRows AttentionImports();
+ImportRows CastsImports();
+ImportRows ConstantsImports();
+ImportRows ContainersImports();
+ImportRows ControlFlowImports();
+ImportRows ElementwiseImports();
+ImportRows IndexingImports();
+ImportRows LinearAlgebraImports();
+ImportRows MachineLearningImports();
+ImportRows MicrosoftImports();
+ImportRows NormalizationImports();
+ImportRows PoolingImports();
+ImportRows ProductsImports();
+ImportRows QuantizationImports();
+ImportRows RandomImports();
+ImportRows RecurrentImports();
+ImportRows ReductionsImports();
+ImportRows ResizeImports();
+ImportRows SanderlingImports();
+ImportRows ShapesImports();
+ImportRows SignalImports();
+ImportRows TextImports();
+ImportRows VisionImports();
+
+namespace {
+
+constexpr ImportRows (*kFamilies[])() = {
+    AttentionImports,
+    CastsImports,
+    ConstantsImports,
+    ContainersImports,
+    ControlFlowImports,
+    ElementwiseImports,
+    IndexingImports,
+    LinearAlgebraImports,
+    MachineLearningImports,
+    MicrosoftImports,
+    NormalizationImports,
+    PoolingImports,
+    ProductsImports,
+    QuantizationImports,
+    RandomImports,
+    RecurrentImports,
+    ReductionsImports,
+    ResizeImports,
+    SanderlingImports,
+    ShapesImports,
+    SignalImports,
+    TextImports,
+    VisionImports,
+};
+
+}  // namespace
+
+const ImportRow* FindImportRow(std::string_view name) {
+  static const auto rows_by_name = [] {
+    std::unordered_map<std::string_view, const ImportRow*> rows;
+    for (const auto family : kFamilies) {
+      for (const ImportRow& row : family()) rows.emplace(row.name, &row);
+    }
+    return rows;
+  }();
+  const auto found = rows_by_name.find(name);
+  return found != rows_by_name.end() ? found->second : nullptr;
+}
+
+}  // namespace sanderling

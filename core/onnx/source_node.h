@@ -1,0 +1,88 @@
+#ifndef SANDERLING_ONNX_SOURCE_NODE_H_
+#define SANDERLING_ONNX_SOURCE_NODE_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "graph/builder.h"
+
+namespace sanderling {
+
+struct NodeContext;
+
+// A graph attribute that becomes a body, and what is known of the arguments that it is called with.
+struct BodyRequest {
+  std::string_view attribute;
+  Facts arguments;
+};
+
+// A node of the file, as its import row sees it. If the operator has a schema, the number and the
+// types of its inputs and the names and types of its attributes have been checked against that.
+class SourceNode {
+ public:
+  SourceNode(NodeContext& context, Builder& builder, Wires inputs);
+
+  std::string_view op_type() const;
+  // The version of the node's domain that the model imports.
+  int opset() const;
+  Builder& builder() const { return builder_; }
+
+  // An omitted input is null, and those at the end are left out.
+  const Wires& inputs() const { return inputs_; }
+  Wire input(size_t index) const { return index < inputs_.size() ? inputs_[index] : nullptr; }
+  // Up to the last output that has a name.
+  size_t output_count() const;
+  bool wants(size_t output) const;
+
+  // Whether the file sets the attribute, or the schema has a default for it.
+  bool Has(std::string_view name) const;
+  // Each of these fails if the attribute has another type, or is missing and has no fallback.
+  int64_t Int(std::string_view name) const;
+  int64_t Int(std::string_view name, int64_t fallback) const;
+  bool Flag(std::string_view name, bool fallback = false) const;
+  float Float(std::string_view name) const;
+  float Float(std::string_view name, float fallback) const;
+  std::string String(std::string_view name) const;
+  std::string String(std::string_view name, std::string_view fallback) const;
+  ElementType Type(std::string_view name, ElementType fallback = ElementType::kUndefined) const;
+  // The position of a string attribute among `choices`; 0 if it is missing.
+  size_t Choice(std::string_view name, std::initializer_list<std::string_view> choices) const;
+  // A missing list is empty.
+  Ints IntList(std::string_view name) const;
+  std::vector<float> FloatList(std::string_view name) const;
+  std::vector<std::string> StringList(std::string_view name) const;
+  // A tensor, sparse or dense, as it is; a number or a string as a scalar; a list as a vector.
+  Tensor TensorValue(std::string_view name) const;
+  // A TypeProto.
+  Fact DeclaredFact(std::string_view name) const;
+
+  // For an attribute that later became an input: the input, else the attribute's TensorValue as a
+  // constant, else null.
+  Wire InputOrAttribute(size_t index, std::string_view name) const;
+
+  // Adds one node with the inputs of this one, and gives its outputs.
+  template <class T, class... Arguments>
+  Wires Become(Arguments&&... arguments) const {
+    return builder_.AddNode(MakeOp<T>(std::forward<Arguments>(arguments)...), inputs_);
+  }
+
+  // Adds a node that owns graphs. What they capture is appended to `inputs`.
+  Wires AddWithBodies(OpPtr op, Wires inputs, const std::vector<BodyRequest>& bodies) const;
+  // Adds the nodes of a graph attribute in place, and gives its outputs.
+  Wires InlineGraph(std::string_view name, const Wires& arguments) const;
+  size_t GraphInputCount(std::string_view name) const;
+
+ private:
+  NodeContext& context_;
+  Builder& builder_;
+  Wires inputs_;
+};
+
+}  // namespace sanderling
+
+#endif  // SANDERLING_ONNX_SOURCE_NODE_H_
