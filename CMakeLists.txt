@@ -36,6 +36,10 @@ add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers
                     -Wno-unused-parameter)
 include_directories(core)
 
+# Library headers that every file gets precompiled, by tools/compiler_launcher.py.
+set(preludes ${PROJECT_SOURCE_DIR}/cmake/preludes)
+add_compile_options(--include=${preludes}/standard.h)
+
 file(GLOB_RECURSE foundation_sources CONFIGURE_DEPENDS core/base/*.cc core/tensor/*.cc)
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS core/kernels/*.cc)
 file(GLOB_RECURSE onnx_sources CONFIGURE_DEPENDS core/onnx/*.cc)
@@ -53,7 +57,8 @@ add_library(foundation STATIC ${foundation_sources})
 
 foreach(simd plain relaxed)
   add_library(kernels_${simd} STATIC EXCLUDE_FROM_ALL ${kernel_sources})
-  target_compile_options(kernels_${simd} PRIVATE ${kernel_optimization})
+  target_compile_options(kernels_${simd} PRIVATE ${kernel_optimization}
+                                                 --include=${preludes}/highway.h)
   target_link_libraries(kernels_${simd} PUBLIC foundation highway)
 endforeach()
 

@@ -21,7 +21,7 @@ class Tree:
         """Brings `targets` up to date."""
         ninja = toolchain.COMPILERS.program("ninja")
         # On a terminal the progress is one line; in a log it would bury the errors.
-        options = [f"-j{CORES}", *([] if sys.stdout.isatty() else ["--quiet"])]
+        options = [f"-j{CORES}", "-k8", *([] if sys.stdout.isatty() else ["--quiet"])]
         run(ninja, "-C", self.folder, *options, *targets, variables=toolchain.compiler_variables())
 
 
@@ -44,8 +44,10 @@ def native_tree(test_files: Sequence[Path] = ()) -> Tree:
 
 
 def _configure(name: str, own_settings: dict[str, str | Path]) -> Tree:
-    settings = {
-        "CMAKE_CXX_COMPILER_LAUNCHER": toolchain.COMPILERS.program("ccache"),
+    # -IS spares Python the search for packages, which is half of its start.
+    launcher = f"{toolchain.COMPILERS.program('python')};-IS;{ROOT}/tools/compiler_launcher.py"
+    settings: dict[str, str | Path] = {
+        "CMAKE_CXX_COMPILER_LAUNCHER": launcher,
         "HIGHWAY_INCLUDE_DIR": toolchain.HIGHWAY.require() / "include",
         "PROTOBUF_SOURCE_DIR": toolchain.PROTOBUF.require() / "source/third_party/protobuf/src",
         "PROTOC": toolchain.PROTOC.program("protoc"),
@@ -59,7 +61,7 @@ def _configure(name: str, own_settings: dict[str, str | Path]) -> Tree:
     record = folder / "settings.txt"
     if not record.exists() or record.read_text().splitlines() != definitions:
         cmake = toolchain.COMPILERS.program("cmake")
-        arguments = ["-GNinja", "--log-level=WARNING", "-B", str(folder), *definitions]
+        arguments = ["-GNinja", "--log-level=WARNING", "--no-warn-unused-cli", "-B", str(folder), *definitions]
         run(cmake, *arguments, variables=toolchain.compiler_variables())
         record.write_text("\n".join(definitions))
     return Tree(folder)

@@ -20,7 +20,9 @@ def source_files(suffixes: tuple[str, ...], under: Sequence[str] = ()) -> list[P
     """Returns the files that git does not ignore, in or at the paths `under`, or else all."""
     command = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *under]
     names = subprocess.check_output(command, cwd=ROOT, text=True).split("\0")
-    return sorted(ROOT / name for name in names if name.endswith(suffixes) and (ROOT / name).exists())
+    return sorted(
+        ROOT / name for name in names if name.endswith(suffixes) and (ROOT / name).exists()
+    )
 
 
 @cache

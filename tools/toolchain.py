@@ -82,7 +82,7 @@ class PythonEnvironment(Component):
 
     def install(self, folder: Path) -> None:
         _run_installer(self.interpreter(), "-m", "venv", folder)
-        _run_installer(folder / "bin" / "pip", "install", "--no-compile", *self.pins)
+        _run_installer(folder / "bin" / "pip", "install", "--quiet", *self.pins)
 
 
 class BootstrapEnvironment(PythonEnvironment):
@@ -128,7 +128,7 @@ COMPILERS = CondaPrefix(
 # Emscripten's package depends on Binaryen 117, which rejects the flags that it passes from -O2 on.
 BINARYEN = CondaPrefix("binaryen", ("binaryen==121",))
 HIGHWAY = CondaPrefix("highway", ("libhwy==1.4.0",))
-# 3.21 is the last Protobuf without Abseil. Google's grpcio-tools is where a registry has its source.
+# 3.21 is the last Protobuf without Abseil. PyPI has its source inside Google's grpcio-tools.
 PROTOC = CondaPrefix("protoc", ("libprotobuf==3.21.12",))
 PROTOBUF = SourceArchive(
     "protobuf",
@@ -143,6 +143,21 @@ ONNX = PythonEnvironment("onnx", ("onnx==1.22.0", "numpy==2.4.6"))
 CATCH2 = CondaPrefix("catch2", ("catch2==3.16.0",))
 CLANG_TOOLS = CondaPrefix("clang-tools", ("clang-tools==21.1.8",))
 PYTHON_LINTERS = PythonEnvironment("python-linters", ("ruff==0.17.8", "mypy==2.5.0"))
+ONNXRUNTIME = PythonEnvironment(
+    "onnxruntime", (*ONNX.pins, "onnxruntime==1.32.0", "huggingface_hub==2.8.0")
+)
+
+# What only the benchmark needs. PyPI's PyTorch would bring gigabytes of CUDA with it.
+PYTORCH = CondaPrefix(
+    "pytorch",
+    (
+        "python=3.12",
+        "pytorch-cpu==2.10.0",
+        "torchvision==0.25.0",
+        "transformers==5.17.0",
+        "onnxscript==0.5.6",
+    ),
+)
 
 
 def emscripten_root() -> Path:
@@ -167,6 +182,9 @@ def compiler_variables() -> dict[str, str]:
         # With paths relative to the checkout, all checkouts share their objects.
         "CCACHE_BASEDIR": str(ROOT),
         "CCACHE_NOHASHDIR": "1",
+        "SANDERLING_PRELUDES": str(CACHE / "preludes"),
+        "CCACHE_PCH_EXTSUM": "1",
+        "CCACHE_SLOPPINESS": "pch_defines,time_macros,include_file_mtime,include_file_ctime",
     }
 
 

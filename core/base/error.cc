@@ -6,14 +6,22 @@ namespace sanderling {
 
 std::string_view CodeName(ErrorCode code) {
   switch (code) {
-    case ErrorCode::kNotAModel: return "NOT_A_MODEL";
-    case ErrorCode::kInvalidModel: return "INVALID_MODEL";
-    case ErrorCode::kUnsupported: return "UNSUPPORTED";
-    case ErrorCode::kInvalidInput: return "INVALID_INPUT";
-    case ErrorCode::kOperatorFailed: return "OPERATOR_FAILED";
-    case ErrorCode::kLimitExceeded: return "LIMIT_EXCEEDED";
-    case ErrorCode::kOutOfMemory: return "OUT_OF_MEMORY";
-    case ErrorCode::kInternal: break;
+    case ErrorCode::kNotAModel:
+      return "NOT_A_MODEL";
+    case ErrorCode::kInvalidModel:
+      return "INVALID_MODEL";
+    case ErrorCode::kUnsupported:
+      return "UNSUPPORTED";
+    case ErrorCode::kInvalidInput:
+      return "INVALID_INPUT";
+    case ErrorCode::kOperatorFailed:
+      return "OPERATOR_FAILED";
+    case ErrorCode::kLimitExceeded:
+      return "LIMIT_EXCEEDED";
+    case ErrorCode::kOutOfMemory:
+      return "OUT_OF_MEMORY";
+    case ErrorCode::kInternal:
+      break;
   }
   return "INTERNAL";
 }

@@ -36,7 +36,8 @@ class FormatArgument {
     } else if constexpr (std::is_floating_point_v<T>) {
       return ToString(static_cast<double>(value));
     } else if constexpr (std::is_integral_v<T>) {
-      return ToString(static_cast<std::conditional_t<std::is_signed_v<T>, int64_t, uint64_t>>(value));
+      return ToString(
+          static_cast<std::conditional_t<std::is_signed_v<T>, int64_t, uint64_t>>(value));
     } else {
       return ToString(value);
     }

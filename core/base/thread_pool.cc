@@ -79,7 +79,7 @@ class Pool {
     for (int left = unclaimed_; left > 0; left = unclaimed_) {
       if (!unclaimed_.compare_exchange_weak(left, left - 1)) continue;
       const uint64_t range = ranges_ - left;
-      (*body_)(range * count_ / ranges_, (range + 1) * count_ / ranges_, current_thread);
+      (*body_)(range* count_ / ranges_, (range + 1) * count_ / ranges_, current_thread);
       --unfinished_;
       worked = true;
     }

@@ -8,7 +8,8 @@
 namespace sanderling {
 
 // Makes the pool `count` threads strong, the caller included. Call it once, before any session
-// exists. It does not wait: a thread joins in when it is up. Without thread support it does nothing.
+// exists. It does not wait: a thread joins in when it is up. Without thread support it does
+// nothing.
 void StartThreads(size_t count);
 
 // Lets at most `count` of the pool's threads work, so that several engines can share the cores.

@@ -10,9 +10,9 @@
 
 namespace sanderling {
 
-// Makes typed nodes that belong to no graph yet. Each is inferred as it is added, so invalid operands
-// fail at once. Small results that are known already come back as constants, without a node: later
-// nodes need them for their shapes.
+// Makes typed nodes that belong to no graph yet. Each is inferred as it is added, so invalid
+// operands fail at once. Small results that are known already come back as constants, without a
+// node: later nodes need them for their shapes.
 class Builder {
  public:
   Builder();
@@ -34,7 +34,8 @@ class Builder {
     return Add(MakeOp<T>(std::forward<Arguments>(arguments)...), inputs);
   }
 
-  // Adds a node and gives all its outputs. The last `capture_count` inputs are the bodies' captures.
+  // Adds a node and gives all its outputs. The last `capture_count` inputs are the bodies'
+  // captures.
   Wires AddNode(OpPtr op, const Wires& inputs, Bodies bodies = {}, size_t capture_count = 0);
 
   // Copies the nodes of `graph`, with `arguments` for its inputs, and gives its outputs.
@@ -55,8 +56,11 @@ class Builder {
 // users are to read others from now on. Making one changes nothing; Graph::Apply does.
 class Patch : public Builder {
  public:
-  // `replacement` must not depend on a user of `original`, other than through the patch's own nodes.
-  void Replace(Wire original, Wire replacement) { replacements_.emplace_back(original, replacement); }
+  // `replacement` must not depend on a user of `original`, other than through the patch's own
+  // nodes.
+  void Replace(Wire original, Wire replacement) {
+    replacements_.emplace_back(original, replacement);
+  }
 
   // Makes the patch conditional on `node` dying with it, as the inner nodes of a fusion should.
   void Consume(const Node& node) { consumed_.push_back(&node); }

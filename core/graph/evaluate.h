@@ -11,9 +11,9 @@ namespace sanderling {
 // The outputs of `op`, which must have no bodies. An omitted input is `Value()`.
 std::vector<Value> Evaluate(const Op& op, const std::vector<Value>& inputs);
 
-// Infers, and makes constants of the outputs if they are small and follow from constant inputs. That
-// covers whatever arithmetic exporters do on shapes. If the kernel rejects those constants the facts
-// stay as inferred, so that the fault is raised only if the node runs.
+// Infers, and makes constants of the outputs if they are small and follow from constant inputs.
+// That covers whatever arithmetic exporters do on shapes. If the kernel rejects those constants the
+// facts stay as inferred, so that the fault is raised only if the node runs.
 Facts InferAndFold(const Op& op, const Inputs& in, bool has_bodies);
 
 // Whether a node with these outputs has nothing to compute: they are all constant or all empty.

@@ -34,8 +34,8 @@ class Fact {
   // With `rank` unknown sizes.
   static Fact OfRank(ElementType type, size_t rank);
   static Fact Constant(Tensor tensor);
-  // Of an int32, int64 or bool tensor whose elements are known as Dims. It is a constant if they are
-  // all integers.
+  // Of an int32, int64 or bool tensor whose elements are known as Dims. It is a constant if they
+  // are all integers.
   static Fact WithContents(ElementType type, const Shape& shape, Dims contents);
   // Of a sequence of tensors, or of maps, with elements of `type`.
   static Fact Sequence(ElementType type);

@@ -54,8 +54,8 @@ struct Node {
 
   OpPtr op;
   Origin origin;
-  // The last `capture_count` are the outer values that the bodies read. Every body takes all of them
-  // as its own last inputs.
+  // The last `capture_count` are the outer values that the bodies read. Every body takes all of
+  // them as its own last inputs.
   Wires inputs;
   Wires outputs;
   Bodies bodies;

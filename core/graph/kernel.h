@@ -65,7 +65,8 @@ class Controller {
 
   virtual ~Controller();
 
-  // Starts afresh. `values` is empty, and takes the body's arguments; the executor adds the captures.
+  // Starts afresh. `values` is empty, and takes the body's arguments; the executor adds the
+  // captures.
   virtual Next Start(const Call& call, std::vector<Value>& values) = 0;
   // `values` holds the body's results, and takes the arguments of the next.
   virtual Next Resume(const Call& call, std::vector<Value>& values) = 0;

@@ -53,8 +53,8 @@ constexpr uint32_t InputSet(Indices... indices) {
 }
 
 struct OpTraits {
-  // Inputs whose elements decide the output shapes or the kernel, like Reshape's target. When a plan
-  // is made their facts are constants, and other elements there make another plan.
+  // Inputs whose elements decide the output shapes or the kernel, like Reshape's target. When a
+  // plan is made their facts are constants, and other elements there make another plan.
   uint32_t parameters = 0;
   // Whether two executions may differ, so that the node is neither folded nor merged with another.
   bool random = false;

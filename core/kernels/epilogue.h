@@ -49,8 +49,8 @@ struct Epilogue {
   size_t columns = 0;  // Of the whole result.
 };
 
-// Applies the steps, but not the clamp, in place. It makes one pass for each step, so `block` should
-// fit the first-level cache, and have a few hundred elements or more to repay the call.
+// Applies the steps, but not the clamp, in place. It makes one pass for each step, so `block`
+// should fit the first-level cache, and have a few hundred elements or more to repay the call.
 void ApplySteps(const Epilogue& epilogue, const ResultBlock& block);
 
 }  // namespace sanderling

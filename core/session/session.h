@@ -25,7 +25,8 @@ struct SessionOptions {
   size_t memory_limit = SIZE_MAX;
 };
 
-// A loaded model. A run is: SetInput for each feed, Start, Step until true, read each output, Reset.
+// A loaded model. A run is: SetInput for each feed, Start, Step until true, read each output,
+// Reset.
 class Session {
  public:
   struct State;

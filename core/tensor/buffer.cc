@@ -30,7 +30,8 @@ Buffer::Buffer(size_t size)
          "{} more bytes are needed, but the session holds {} and its memoryLimit is {}", size,
          account_->used, account_->limit);
   }
-  data_ = static_cast<std::byte*>(std::aligned_alloc(kAlignment, RoundUp(size + kPadding, kAlignment)));
+  data_ =
+      static_cast<std::byte*>(std::aligned_alloc(kAlignment, RoundUp(size + kPadding, kAlignment)));
   if (data_ == nullptr) Fail(ErrorCode::kOutOfMemory, "there is no memory left for {} bytes", size);
   std::memset(data_ + size, 0, kPadding);
   if (account_) {

@@ -16,20 +16,15 @@ struct Description {
 };
 
 constexpr auto kTypes = std::to_array<Description>({
-    {"undefined", 8, kOther},    {"float32", 32, kFloat},
-    {"uint8", 8, kUnsigned},     {"int8", 8, kSigned},
-    {"uint16", 16, kUnsigned},   {"int16", 16, kSigned},
-    {"int32", 32, kSigned},      {"int64", 64, kSigned},
-    {"string", 8 * sizeof(void*), kOther}, {"bool", 8, kOther},
-    {"float16", 16, kFloat},     {"float64", 64, kFloat},
-    {"uint32", 32, kUnsigned},   {"uint64", 64, kUnsigned},
-    {"complex64", 64, kComplex}, {"complex128", 128, kComplex},
-    {"bfloat16", 16, kFloat},    {"float8e4m3fn", 8, kFloat},
-    {"float8e4m3fnuz", 8, kFloat}, {"float8e5m2", 8, kFloat},
-    {"float8e5m2fnuz", 8, kFloat}, {"uint4", 4, kUnsigned},
-    {"int4", 4, kSigned},        {"float4e2m1", 4, kFloat},
-    {"float8e8m0", 8, kFloat},   {"uint2", 2, kUnsigned},
-    {"int2", 2, kSigned},
+    {"undefined", 8, kOther},      {"float32", 32, kFloat},   {"uint8", 8, kUnsigned},
+    {"int8", 8, kSigned},          {"uint16", 16, kUnsigned}, {"int16", 16, kSigned},
+    {"int32", 32, kSigned},        {"int64", 64, kSigned},    {"string", 8 * sizeof(void*), kOther},
+    {"bool", 8, kOther},           {"float16", 16, kFloat},   {"float64", 64, kFloat},
+    {"uint32", 32, kUnsigned},     {"uint64", 64, kUnsigned}, {"complex64", 64, kComplex},
+    {"complex128", 128, kComplex}, {"bfloat16", 16, kFloat},  {"float8e4m3fn", 8, kFloat},
+    {"float8e4m3fnuz", 8, kFloat}, {"float8e5m2", 8, kFloat}, {"float8e5m2fnuz", 8, kFloat},
+    {"uint4", 4, kUnsigned},       {"int4", 4, kSigned},      {"float4e2m1", 4, kFloat},
+    {"float8e8m0", 8, kFloat},     {"uint2", 2, kUnsigned},   {"int2", 2, kSigned},
 });
 
 const Description& Describe(ElementType type) { return kTypes[static_cast<size_t>(type)]; }

@@ -37,7 +37,8 @@ enum class ElementType : uint8_t {
   kInt2 = 26,
 };
 
-// The element of a string tensor. Being a pointer, it moves like a number; null is the empty string.
+// The element of a string tensor. Being a pointer, it moves like a number; null is the empty
+// string.
 using StringHandle = const std::string*;
 
 // The type with ONNX's number `code`. Fails, by name, for complex and unknown types.

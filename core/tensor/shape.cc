@@ -45,7 +45,8 @@ size_t Shape::Count(size_t first, size_t last) const {
 
 Shape Shape::Strides() const {
   Shape strides = Filled(rank_, 1);
-  for (size_t axis = rank_; axis > 1; --axis) strides[axis - 2] = strides[axis - 1] * sizes_[axis - 1];
+  for (size_t axis = rank_; axis > 1; --axis)
+    strides[axis - 2] = strides[axis - 1] * sizes_[axis - 1];
   return strides;
 }
 

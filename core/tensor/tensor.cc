@@ -23,7 +23,8 @@ Tensor::Tensor(ElementType type, const Shape& shape) : Tensor(type, shape, nullp
   if (type == kString) std::memset(data_, 0, byte_size());
 }
 
-Tensor::Tensor(ElementType type, const Shape& shape, std::shared_ptr<Buffer> buffer, std::byte* data)
+Tensor::Tensor(ElementType type, const Shape& shape, std::shared_ptr<Buffer> buffer,
+               std::byte* data)
     : type_(type), count_(shape.Count()), data_(data), buffer_(std::move(buffer)), shape_(shape) {}
 
 Tensor Tensor::Zeros(ElementType type, const Shape& shape) {
@@ -42,12 +43,18 @@ Tensor Tensor::Copy(ElementType type, const Shape& shape, const void* elements) 
 int64_t Tensor::IntAt(size_t index) const {
   switch (type_) {
     case kInt64:
-    case kUint64: return data<int64_t>()[index];
-    case kInt32: return data<int32_t>()[index];
-    case kUint32: return data<uint32_t>()[index];
-    case kInt16: return data<int16_t>()[index];
-    case kUint16: return data<uint16_t>()[index];
-    default: break;
+    case kUint64:
+      return data<int64_t>()[index];
+    case kInt32:
+      return data<int32_t>()[index];
+    case kUint32:
+      return data<uint32_t>()[index];
+    case kInt16:
+      return data<int16_t>()[index];
+    case kUint16:
+      return data<uint16_t>()[index];
+    default:
+      break;
   }
   Require(IsInteger(type_) || type_ == kBool, "integers are needed, but the type is {}", type_);
   if (IsSignedInteger(type_)) return data<int8_t>()[index];

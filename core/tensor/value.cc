@@ -8,10 +8,14 @@ namespace sanderling {
 
 std::string ToString(ValueKind kind) {
   switch (kind) {
-    case ValueKind::kTensor: return "a tensor";
-    case ValueKind::kSequence: return "a sequence";
-    case ValueKind::kMap: return "a map";
-    case ValueKind::kNone: break;
+    case ValueKind::kTensor:
+      return "a tensor";
+    case ValueKind::kSequence:
+      return "a sequence";
+    case ValueKind::kMap:
+      return "a map";
+    case ValueKind::kNone:
+      break;
   }
   return "nothing";
 }

@@ -1,0 +1,2 @@
+// What the kernels add to standard.h.
+#include <hwy/highway.h>
