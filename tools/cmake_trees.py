@@ -61,7 +61,14 @@ def _configure(name: str, own_settings: dict[str, str | Path]) -> Tree:
     record = folder / "settings.txt"
     if not record.exists() or record.read_text().splitlines() != definitions:
         cmake = toolchain.COMPILERS.program("cmake")
-        arguments = ["-GNinja", "--log-level=WARNING", "--no-warn-unused-cli", "-B", str(folder), *definitions]
+        arguments = [
+            "-GNinja",
+            "--log-level=WARNING",
+            "-Wno-unused-cli",
+            "-B",
+            str(folder),
+            *definitions,
+        ]
         run(cmake, *arguments, variables=toolchain.compiler_variables())
         record.write_text("\n".join(definitions))
     return Tree(folder)

@@ -1,0 +1,101 @@
+"""Fills a folder in ONNX's backend-test layout, with native onnxruntime's outputs as the truth.
+
+The model is the folder's own model.onnx, unless an option says where to get it.
+"""
+
+import argparse
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import onnxruntime
+from huggingface_hub import hf_hub_download
+from onnxruntime import quantization
+
+Feeds = dict[str, Any]
+
+# The ids of BERT's vocabulary that open and close a text, and the range of its whole words.
+OPENING_TOKEN, CLOSING_TOKEN, WORD_TOKENS = 101, 102, (2000, 30000)
+
+
+def open_session(model: Path) -> onnxruntime.InferenceSession:
+    """Returns a session that runs the graph as it is written."""
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.intra_op_num_threads = 1
+    return onnxruntime.InferenceSession(model, options)
+
+
+def noise(session: onnxruntime.InferenceSession, random: np.random.Generator) -> Feeds:
+    """Returns normal noise for inputs of fixed shapes."""
+    return {
+        feed.name: random.standard_normal(feed.shape, np.float32) for feed in session.get_inputs()
+    }
+
+
+def texts(batch: int, length: int, random: np.random.Generator) -> Feeds:
+    """Returns BERT's inputs for random texts. All but the first may end early, in padding."""
+    lengths = np.array([length, *random.integers(2, length + 1, batch - 1)])
+    mask = (np.arange(length) < lengths[:, None]).astype(np.int64)
+    tokens = random.integers(*WORD_TOKENS, (batch, length)) * mask
+    tokens[:, 0] = OPENING_TOKEN
+    tokens[np.arange(batch), lengths - 1] = CLOSING_TOKEN
+    return {"input_ids": tokens, "attention_mask": mask, "token_type_ids": np.zeros_like(tokens)}
+
+
+class Calibration(quantization.CalibrationDataReader):
+    """Eight samples of the noise that the quantised model will be fed."""
+
+    def __init__(self, model: Path, random: np.random.Generator) -> None:
+        session = open_session(model)
+        self.samples = (noise(session, random) for _ in range(8))
+
+    def get_next(self) -> Feeds | None:
+        return next(self.samples, None)
+
+
+def write_data_set(folder: Path, session: onnxruntime.InferenceSession, feeds: Feeds) -> None:
+    """Writes `feeds` and what `session` makes of them."""
+    names = [output.name for output in session.get_outputs()]
+    outputs = dict(zip(names, session.run(names, feeds)))
+    folder.mkdir()
+    for role, tensors in (("input", feeds), ("output", outputs)):
+        for index, (name, array) in enumerate(tensors.items()):
+            onnx.save_tensor(
+                onnx.numpy_helper.from_array(array, name), folder / f"{role}_{index}.pb"
+            )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--download", nargs=2, metavar=("REPOSITORY", "FILE"))
+    parser.add_argument("--quantize", type=Path, metavar="FLOAT_MODEL", help="to int8, as QDQ")
+    parser.add_argument("--texts", nargs="+", default=[], metavar="BATCHxLENGTH")
+    parser.add_argument(
+        "--scaled", type=float, default=5e-4, help="tolerance, relative to the largest output"
+    )
+    arguments = parser.parse_args()
+
+    model = arguments.folder / "model.onnx"
+    random = np.random.default_rng(0)
+    if arguments.download:
+        shutil.copyfile(hf_hub_download(*arguments.download), model)
+    if arguments.quantize:
+        calibration = Calibration(arguments.quantize, random)
+        quantization.quantize_static(arguments.quantize, model, calibration, per_channel=True)
+
+    session = open_session(model)
+    shapes = [size.partition("x") for size in arguments.texts]
+    data_sets = [texts(int(batch), int(length), random) for batch, _, length in shapes]
+    for index, feeds in enumerate(data_sets or [noise(session, random)]):
+        write_data_set(arguments.folder / f"test_data_set_{index}", session, feeds)
+    tolerance = {"rtol": 1e-3, "atol": 1e-5, "scaled": arguments.scaled}
+    (arguments.folder / "data.json").write_text(json.dumps(tolerance))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,44 @@
+"""Prints the path of a browser, after installing it if need be: browser_setup.py NAME"""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+import sys
+
+from commands import announce
+
+# For each browser, the programs to look for. The first is also the name of Debian's package.
+PROGRAMS = {
+    "chromium": (
+        "chromium",
+        "chromium-browser",
+        "google-chrome",
+        "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    ),
+    "firefox": ("firefox-esr", "firefox", "/Applications/Firefox.app/Contents/MacOS/firefox"),
+}
+
+
+def require_browser(name: str) -> str:
+    """Returns the program that $CHROMIUM or $FIREFOX names, or else one that is installed."""
+    package = PROGRAMS[name][0]
+    if not _find(name) and os.geteuid() == 0 and shutil.which("apt-get"):
+        announce(f"Installing Debian's {package}")
+        variables = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
+        for step in (["update"], ["install", "--no-install-recommends", package]):
+            subprocess.run(["apt-get", "-qq", "-y", *step], stdout=sys.stderr, env=variables)
+    return _find(name) or sys.exit(
+        f"{name.title()} is missing. Install it (on Debian: sudo apt-get install {package}), "
+        f"or set {name.upper()} to its path."
+    )
+
+
+def _find(name: str) -> str | None:
+    chosen = os.environ.get(name.upper())
+    return next(filter(None, map(shutil.which, [chosen] if chosen else PROGRAMS[name])), None)
+
+
+if __name__ == "__main__":
+    print(require_browser(sys.argv[1]))

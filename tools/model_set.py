@@ -1,0 +1,68 @@
+"""Fetches or exports the named models, or else all, and prints their folders.
+
+Each becomes a folder of the cache in ONNX's backend-test layout.
+"""
+
+from __future__ import annotations
+
+import shutil
+import sys
+from pathlib import Path
+
+import toolchain
+from commands import ROOT, announce, run
+
+MODELS = toolchain.CACHE / "models"
+SCRIPTS = ROOT / "bench" / "models"
+
+FLOAT_MINILM = ["--download", "Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"]
+INT8_MINILM = ["--download", "Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx"]
+# One rounding that falls the other way moves an activation by a whole step of 1/255 of its range.
+INT8_TOLERANCE = ["--scaled", "0.1"]
+
+# The networks of bench/models/export.py.
+EXPORTED = (
+    "resnet18",
+    "resnet50",
+    "mobilenet_v2",
+    "mobilenet_v3_small",
+    "efficientnet_b0",
+    "dinov2_small",
+    "whisper_tiny_encoder",
+)
+# The other models, with their arguments for bench/models/complete_folder.py.
+DERIVED = {
+    "minilm_16": [*FLOAT_MINILM, "--texts", "1x16"],
+    "minilm_128": [*FLOAT_MINILM, "--texts", "1x128"],
+    "minilm_shapes": [*FLOAT_MINILM, "--texts", "1x7", "3x33", "8x16", "1x2", "2x128", "1x512"],
+    "minilm_128_int8": [*INT8_MINILM, "--texts", "1x128", *INT8_TOLERANCE],
+    "mobilenet_v2_qdq": ["--quantize", str(MODELS / "mobilenet_v2/model.onnx"), *INT8_TOLERANCE],
+}
+# What the benchmark races unless it is given models.
+FLOAT_SET = (*EXPORTED, "minilm_16", "minilm_128")
+NAMES = (*EXPORTED, *DERIVED)
+
+
+def require_model(name: str) -> Path:
+    """Returns the folder of the model `name`, after making it if the cache lacks it."""
+    if name not in NAMES:
+        sys.exit(f"No model is named {name}. There are: {', '.join(NAMES)}.")
+    folder = MODELS / name
+    # complete_folder.py writes this file last.
+    if (folder / "data.json").exists():
+        return folder
+    if name.endswith("_qdq"):
+        require_model(name.removesuffix("_qdq"))
+    announce(f"Preparing the model {name}")
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    if name in EXPORTED:
+        run(toolchain.PYTORCH.program("python"), SCRIPTS / "export.py", name, folder / "model.onnx")
+    python = toolchain.ONNXRUNTIME.program("python")
+    run(python, SCRIPTS / "complete_folder.py", folder, *DERIVED.get(name, []))
+    return folder
+
+
+if __name__ == "__main__":
+    for model in sys.argv[1:] or NAMES:
+        print(require_model(model))
