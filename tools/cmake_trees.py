@@ -10,6 +10,8 @@ from pathlib import Path
 import toolchain
 from commands import CORES, ROOT, run
 
+SOURCE_FOLDERS = ("core", "wasm", "tests/core", "bench/kernels")
+
 
 @dataclass(frozen=True)
 class Tree:
@@ -57,18 +59,13 @@ def _configure(name: str, own_settings: dict[str, str | Path]) -> Tree:
     }
     definitions = [f"-D{key}={value}" for key, value in settings.items()]
     folder = ROOT / "build" / name
-    # Ninja reconfigures by itself when the sources change, but knows nothing of these settings.
+    # Ninja reconfigures by itself when a CMake file changes, but not for a setting or a new source.
     record = folder / "settings.txt"
-    if not record.exists() or record.read_text().splitlines() != definitions:
+    sources = [path for top in SOURCE_FOLDERS for path in sorted(ROOT.glob(f"{top}/**/*.cc"))]
+    state = "\n".join(map(str, [*definitions, *sources]))
+    if not record.exists() or record.read_text() != state:
         cmake = toolchain.COMPILERS.program("cmake")
-        arguments = [
-            "-GNinja",
-            "--log-level=WARNING",
-            "-Wno-unused-cli",
-            "-B",
-            str(folder),
-            *definitions,
-        ]
-        run(cmake, *arguments, variables=toolchain.compiler_variables())
-        record.write_text("\n".join(definitions))
+        arguments = ["-GNinja", "-Wno-unused-cli", "-B", str(folder), *definitions]
+        run(cmake, *arguments, variables=toolchain.compiler_variables(), quiet=True)
+        record.write_text(state)
     return Tree(folder)

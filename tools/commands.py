@@ -18,8 +18,15 @@ def announce(step: str) -> None:
     print(f"==> {step}", file=sys.stderr, flush=True)
 
 
-def run(*command: str | Path, variables: Mapping[str, str] | None = None) -> None:
-    """Runs a program at the top of the checkout, and exits if it fails."""
-    status = subprocess.call(command, cwd=ROOT, env={**os.environ, **(variables or {})})
+def run(
+    *command: str | Path, variables: Mapping[str, str] | None = None, quiet: bool = False
+) -> None:
+    """Runs a program at the top of the checkout, and exits if it fails.
+
+    If `quiet`, only what it writes to standard error shows.
+    """
+    environment = {**os.environ, **(variables or {})}
+    output = subprocess.DEVNULL if quiet else None
+    status = subprocess.call(command, cwd=ROOT, env=environment, stdout=output)
     if status != 0:
         sys.exit(f"{Path(command[0]).name} failed with status {status}.")

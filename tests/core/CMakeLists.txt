@@ -1,6 +1,6 @@
 find_package(Catch2 3 REQUIRED)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+file(GLOB_RECURSE sources *.cc)
 if(SANDERLING_TESTS)
   list(FILTER sources EXCLUDE REGEX "_test\\.cc$")
   list(APPEND sources ${SANDERLING_TESTS})
