@@ -1,0 +1,41 @@
+// Which input samples, with which weights, make each output sample along one resized axis.
+#ifndef SANDERLING_OPS_INTERPOLATION_H_
+#define SANDERLING_OPS_INTERPOLATION_H_
+
+#include <cstdint>
+
+namespace sanderling {
+
+enum class InterpolationMode : uint8_t { kNearest, kLinear, kCubic };
+
+// ONNX's coordinate_transformation_mode.
+enum class Coordinates : uint8_t {
+  kHalfPixel,
+  kHalfPixelSymmetric,
+  kPytorchHalfPixel,
+  kAlignCorners,
+  kAsymmetric,
+  kCropAndResize,
+  kHalfPixelForNearest,
+};
+
+enum class NearestRounding : uint8_t {
+  kHalfDown,
+  kHalfUp,
+  kFloor,
+  kCeil,
+  kFloorUnlessShrinking,  // Before opset 11.
+};
+
+struct Interpolation {
+  InterpolationMode mode = InterpolationMode::kNearest;
+  Coordinates coordinates = Coordinates::kHalfPixel;
+  NearestRounding rounding = NearestRounding::kHalfDown;
+  float cubic_coefficient = -0.75f;
+  bool exclude_outside = false;
+  bool antialias = false;
+};
+
+}  // namespace sanderling
+
+#endif  // SANDERLING_OPS_INTERPOLATION_H_
