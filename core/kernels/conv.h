@@ -1,0 +1,67 @@
+// Channels-last convolution.
+#ifndef SANDERLING_KERNELS_CONV_H_
+#define SANDERLING_KERNELS_CONV_H_
+
+#include <cstddef>
+#include <cstdint>
+
+#include "kernels/epilogue.h"
+#include "kernels/window_geometry.h"
+
+namespace sanderling {
+
+struct ConvShape {
+  size_t batch = 1;
+  size_t groups = 1;
+  size_t group_inputs = 1;  // Channels in each group.
+  size_t group_outputs = 1;
+  WindowGeometry window;
+
+  size_t input_channels() const { return groups * group_inputs; }
+  size_t output_channels() const { return groups * group_outputs; }
+  size_t taps() const { return window.Count(&WindowAxis::kernel); }
+  size_t input_pixels() const { return window.Count(&WindowAxis::input); }
+  size_t output_pixels() const { return window.Count(&WindowAxis::output); }
+};
+
+struct ConvOperands {
+  const float* input;
+  const float* weights;  // Packed.
+  const float* bias;     // May be null.
+  float* output;
+  float* scratch;
+  const Epilogue& epilogue;
+};
+
+// One way to convolve in float32. Sizes are in bytes, and asking for one fails past the limit.
+struct ConvAlgorithm {
+  const char* name;
+  // Packing depends on the channels and on each axis's kernel, stride and dilation alone. It reads
+  // weights in ONNX's layout.
+  size_t (*packed_bytes)(const ConvShape& shape);
+  void (*pack)(const ConvShape& shape, const float* weights, float* packed);
+  size_t (*scratch_bytes)(const ConvShape& shape);
+  void (*run)(const ConvShape& shape, const ConvOperands& operands);
+};
+
+// Any convolution, as a matrix product whose left operand is read in place.
+extern const ConvAlgorithm kDirectConv;
+// One input channel in each group, and one or two spatial axes.
+extern const ConvAlgorithm kDepthwiseConv;
+// One group and a 3x3 kernel, with strides and dilations of 1, on tiles of 2x2 or 4x4 outputs. They
+// round differently from the others, and spread an infinity over its tile as NaN.
+extern const ConvAlgorithm kWinograd2Conv;
+extern const ConvAlgorithm kWinograd4Conv;
+// Any transposed convolution.
+extern const ConvAlgorithm kTransposedConv;
+
+// The fastest for a convolution that is not transposed. An output size of 0 stands for an unknown.
+const ConvAlgorithm& ChooseConvAlgorithm(const ConvShape& shape, bool may_round);
+
+// Plain loops, on weights in ONNX's layout.
+void ConvolveFloat64(const ConvShape& shape, bool transposed, const double* input,
+                     const double* weights, const double* bias, double* output);
+
+}  // namespace sanderling
+
+#endif  // SANDERLING_KERNELS_CONV_H_

@@ -1,0 +1,15 @@
+#ifndef SANDERLING_ONNX_WINDOW_ATTRIBUTES_H_
+#define SANDERLING_ONNX_WINDOW_ATTRIBUTES_H_
+
+#include "ops/window.h"
+
+namespace sanderling {
+
+class SourceNode;
+
+// Reads kernel_shape, strides, dilations, pads, auto_pad and ceil_mode, where the node has them.
+Window ReadWindow(const SourceNode& node);
+
+}  // namespace sanderling
+
+#endif  // SANDERLING_ONNX_WINDOW_ATTRIBUTES_H_
