@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import hashlib
+import json
+import os
+import shlex
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -10,24 +13,29 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import toolchain
-from cmake_trees import native_tree, wasm_tree
+from cmake_trees import Tree, native_tree, wasm_tree
 from commands import CORES, ROOT
+from compiler_launcher import FILE_OPTIONS, with_precompiled_prelude
 from sources import with_own_headers
 
 PASSED = toolchain.CACHE / "clang-tidy"
-# These folders exist only in the wasm tree.
-WASM_FOLDERS = (ROOT / "wasm", ROOT / "bench")
 
 
 def tidy(files: Sequence[Path]) -> None:
     """Checks translation units along with the project's headers in them, and exits on a finding."""
     PASSED.mkdir(parents=True, exist_ok=True)
     stamps = {file: stamp for file in files if not (stamp := _stamp(file)).exists()}
-    in_wasm = {file: any(folder in file.parents for folder in WASM_FOLDERS) for file in stamps}
-    commands = {wasm: _command(wasm) for wasm in set(in_wasm.values())}
+    commands: dict[Path, list[str]] = {}
+    if any(ROOT / "tests" in file.parents for file in stamps):
+        commands.update(_compile_commands(native_tree()))
+    if any(ROOT / "tests" not in file.parents for file in stamps):
+        commands.update(_compile_commands(wasm_tree()))
+    program = toolchain.CLANG_TIDY.program("clang-tidy")
 
     def check(file: Path) -> bool:
-        result = subprocess.run([*commands[in_wasm[file]], file], capture_output=True, text=True)
+        _, *flags = with_precompiled_prelude(commands[file], str(toolchain.PRELUDES))
+        command: list[str | Path] = [program, "--quiet", file, "--", *flags]
+        result = subprocess.run(command, capture_output=True, text=True)
         if result.returncode == 0:
             stamps[file].touch()
         else:
@@ -42,21 +50,46 @@ def tidy(files: Sequence[Path]) -> None:
 
 def _stamp(file: Path) -> Path:
     settings = [path for folder in file.parents if (path := folder / ".clang-tidy").exists()]
-    digest = hashlib.sha256(" ".join(toolchain.CLANG_TOOLS.pins).encode())
+    digest = hashlib.sha256(" ".join(toolchain.CLANG_TIDY.pins).encode())
     for source in (*settings, *with_own_headers(file)):
         digest.update(source.read_bytes())
     return PASSED / digest.hexdigest()
 
 
-def _command(wasm: bool) -> list[str | Path]:
-    tree = wasm_tree() if wasm else native_tree()
+def _compile_commands(tree: Tree) -> dict[Path, list[str]]:
+    """Returns the tree's commands without their files, for the clang that matches clang-tidy."""
     tree.build("onnx_proto")
-    # The compile commands leave out what the compiler's driver adds by itself.
-    compilers = toolchain.COMPILERS.require()
-    flags = [f"-resource-dir={next(compilers.glob('lib/clang/*'))}"]
-    if wasm:
-        sysroot = toolchain.emscripten_root() / "cache" / "sysroot"
-        flags += ["--target=wasm32-unknown-emscripten", f"--sysroot={sysroot}"]
-        flags += [f"-isystem{sysroot}/include/compat", "-Wno-unknown-warning-option"]
-    program = toolchain.CLANG_TOOLS.program("clang-tidy")
-    return [program, "--quiet", "-p", tree.folder, *(f"--extra-arg={flag}" for flag in flags)]
+    entries = json.loads((tree.folder / "compile_commands.json").read_text())
+    driver = _driver_like(shlex.split(entries[0]["command"])[0])
+    commands = {}
+    for entry in entries:
+        words = shlex.split(entry["command"])
+        flags = [
+            word
+            for previous, word in zip(words, words[1:])
+            if previous not in FILE_OPTIONS and word not in FILE_OPTIONS
+        ]
+        # Warnings are the business of the compiler that builds.
+        commands[Path(entry["file"])] = [*driver, *flags, "-w"]
+    return commands
+
+
+def _driver_like(compiler: str) -> list[str]:
+    """Returns a call of clang-tidy's clang with the target and the libraries of `compiler`."""
+    report = subprocess.run(
+        [compiler, "-E", "-v", "-xc++", os.devnull],
+        env={**os.environ, **toolchain.compiler_variables()},
+        capture_output=True,
+        text=True,
+        check=True,
+    ).stderr
+    target = report.partition("Target: ")[2].split()[0]
+    search_list = report.partition("<...> search starts here:\n")[2].partition("End of search")[0]
+    # Each clang reads only its own headers of intrinsics.
+    intrinsics = next(toolchain.CLANG_TIDY.require().glob("lib/clang/*/include"))
+    folders = [line.strip() for line in search_list.splitlines()]
+    return [
+        str(toolchain.CLANG_TIDY.program("clang-22")),
+        *("--no-default-config", f"--target={target}", "-nostdinc"),
+        *(f"-isystem{intrinsics if '/lib/clang/' in folder else folder}" for folder in folders),
+    ]

@@ -1,4 +1,4 @@
-"""Lints the given files and folders, or else all: clang-tidy, ESLint, tsc, ruff and mypy."""
+"""Lints the given files and folders, or else all."""
 
 from __future__ import annotations
 
@@ -8,24 +8,37 @@ from collections.abc import Sequence
 import toolchain
 from clang_tidy import tidy
 from commands import NODE_PROGRAMS, announce, run
-from sources import PYTHON, SCRIPT, source_files
+from floors import check_floors
+from sources import CPP, PYTHON, SCRIPT, source_files
 
 
-def lint(paths: Sequence[str] = ()) -> None:
-    """Exits at the first linter that finds something."""
+def lint_python(paths: Sequence[str] = ()) -> None:
+    """Runs ruff and mypy."""
     if files := source_files(PYTHON, paths):
         announce("Linting Python")
         run(toolchain.PYTHON_LINTERS.program("ruff"), "check", "--quiet", *files)
-        run(toolchain.PYTHON_LINTERS.program("mypy"), *files)
+        run(toolchain.PYTHON_LINTERS.program("mypy"), "--no-error-summary", *files)
+
+
+def lint_scripts(paths: Sequence[str] = ()) -> None:
+    """Runs tsc and ESLint."""
     if files := source_files(SCRIPT, paths):
         announce("Linting TypeScript")
         toolchain.require_node_modules()
         run(NODE_PROGRAMS / "tsc", "--noEmit")
         run(NODE_PROGRAMS / "eslint", *files)
-    if files := source_files((".cc",), paths):
-        announce("Linting C++")
-        tidy(files)
 
+
+def lint_cpp(paths: Sequence[str] = ()) -> None:
+    """Checks the floors and runs clang-tidy."""
+    if files := source_files(CPP, paths):
+        announce("Linting C++")
+        check_floors(files)
+        tidy([file for file in files if file.suffix == ".cc"])
+
+
+LINTERS = (lint_python, lint_scripts, lint_cpp)
 
 if __name__ == "__main__":
-    lint(sys.argv[1:])
+    for linter in LINTERS:
+        linter(sys.argv[1:])

@@ -14,7 +14,7 @@ def reformat(paths: Sequence[str] = (), *, check_only: bool = False) -> None:
     """Rewrites the files, or with `check_only` fails on one that would change."""
     if files := source_files(CPP, paths):
         options = ["--dry-run", "--Werror"] if check_only else ["-i"]
-        run(toolchain.CLANG_TOOLS.program("clang-format"), *options, *files)
+        run(toolchain.CLANG_FORMAT.program("clang-format"), *options, *files)
     if files := source_files(WEB, paths):
         toolchain.require_node_modules()
         options = ["--check" if check_only else "--write", "--log-level=warn"]

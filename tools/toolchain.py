@@ -22,6 +22,7 @@ from pathlib import Path
 from commands import ROOT, announce, run
 
 CACHE = Path(os.environ.get("SANDERLING_CACHE", Path.home() / ".cache" / "sanderling")).resolve()
+PRELUDES = CACHE / "preludes"
 
 
 @dataclass(frozen=True)
@@ -141,7 +142,9 @@ ONNX = PythonEnvironment("onnx", ("onnx==1.22.0", "numpy==2.4.6"))
 
 # What the tests need besides.
 CATCH2 = CondaPrefix("catch2", ("catch2==3.16.0",))
-CLANG_TOOLS = CondaPrefix("clang-tools", ("clang-tools==21.1.8",))
+CLANG_FORMAT = CondaPrefix("clang-format", ("clang-format==21.1.8",))
+# From 22 on it skips the libraries' headers, which were most of its time.
+CLANG_TIDY = CondaPrefix("clang-tidy", ("clang-tools==22.1.0", "clang-22==22.1.0"))
 PYTHON_LINTERS = PythonEnvironment("python-linters", ("ruff==0.17.8", "mypy==2.5.0"))
 ONNXRUNTIME = PythonEnvironment(
     "onnxruntime", (*ONNX.pins, "onnxruntime==1.32.0", "huggingface_hub==2.8.0")
@@ -182,7 +185,7 @@ def compiler_variables() -> dict[str, str]:
         # With paths relative to the checkout, all checkouts share their objects.
         "CCACHE_BASEDIR": str(ROOT),
         "CCACHE_NOHASHDIR": "1",
-        "SANDERLING_PRELUDES": str(CACHE / "preludes"),
+        "SANDERLING_PRELUDES": str(PRELUDES),
         "CCACHE_PCH_EXTSUM": "1",
         "CCACHE_SLOPPINESS": "pch_defines,time_macros,include_file_mtime,include_file_ctime",
     }
