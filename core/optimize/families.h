@@ -1,0 +1,19 @@
+// The families of rules, one for each rules_*.cc. optimize.cc puts them in order.
+#ifndef SANDERLING_OPTIMIZE_FAMILIES_H_
+#define SANDERLING_OPTIMIZE_FAMILIES_H_
+
+#include "optimize/rule.h"
+
+namespace sanderling {
+
+Rules BranchRules();
+Rules CastRules();
+Rules MovementRules();
+Rules ReshapeRules();
+Rules IdentityRules();
+Rules AlgebraRules();
+Rules SparseMergeRules();
+
+}  // namespace sanderling
+
+#endif  // SANDERLING_OPTIMIZE_FAMILIES_H_
