@@ -40,6 +40,9 @@ void PackPanels(const float* b, size_t stride, size_t depth, size_t columns, flo
 // Packs the B whose element (k, n) is `b[n * stride + k]`.
 void PackTransposedPanels(const float* b, size_t stride, size_t depth, size_t columns,
                           float* packed);
+// Packs the first panel alone, one float at a time, from `b[k * depth_step + n * column_step]`.
+void PackStridedPanel(const float* b, size_t depth_step, size_t column_step, size_t depth,
+                      size_t columns, float* panel);
 
 // Strides and offsets count floats. Up to kPanelColumns floats past the end of a row of B, of C or
 // of the bias may be read.

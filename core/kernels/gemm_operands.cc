@@ -9,17 +9,6 @@
 namespace sanderling {
 namespace {
 
-// Fills the part of a panel that vectors cannot, with zeros past the last column.
-void PackEdge(const float* b, size_t depth_step, size_t column_step, size_t depth, size_t columns,
-              float* panel) {
-#pragma clang loop unroll(disable)
-  for (size_t k = 0; k < depth; ++k) {
-    for (size_t n = 0; n < kPanelColumns; ++n) {
-      *panel++ = n < columns ? b[k * depth_step + n * column_step] : 0;
-    }
-  }
-}
-
 // Four rows of `b` against `a`. Rows past `count` repeat the last.
 F32x4 DotFour(const float* a, const float* b, size_t stride, size_t depth, size_t count) {
   const float* rows[kLanes];
@@ -52,6 +41,16 @@ F32x4 DotFour(const float* a, const float* b, size_t stride, size_t depth, size_
 
 }  // namespace
 
+void PackStridedPanel(const float* b, size_t depth_step, size_t column_step, size_t depth,
+                      size_t columns, float* panel) {
+#pragma clang loop unroll(disable)
+  for (size_t k = 0; k < depth; ++k) {
+    for (size_t n = 0; n < kPanelColumns; ++n) {
+      *panel++ = n < columns ? b[k * depth_step + n * column_step] : 0;
+    }
+  }
+}
+
 void PackPanels(const float* b, size_t stride, size_t depth, size_t columns, float* packed) {
   // So many rows at a time that their cache lines, each of two panels, are still there for the
   // second.
@@ -68,7 +67,7 @@ void PackPanels(const float* b, size_t stride, size_t depth, size_t columns, flo
     }
   }
   if (whole < columns)
-    PackEdge(b + whole, stride, 1, depth, columns - whole, packed + whole * depth);
+    PackStridedPanel(b + whole, stride, 1, depth, columns - whole, packed + whole * depth);
 }
 
 void PackTransposedPanels(const float* b, size_t stride, size_t depth, size_t columns,
@@ -86,7 +85,7 @@ void PackTransposedPanels(const float* b, size_t stride, size_t depth, size_t co
             [&](auto i) { Store4(square[i], panel + (k + i) * kPanelColumns + half * kLanes); });
       });
     }
-    PackEdge(from + k, 1, stride, depth - k, columns - n, panel + k * kPanelColumns);
+    PackStridedPanel(from + k, 1, stride, depth - k, columns - n, panel + k * kPanelColumns);
   }
 }
 

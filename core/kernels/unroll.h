@@ -8,6 +8,10 @@
 // For a lambda that touches a tile's vectors: a call would move them all to memory.
 #define SANDERLING_INLINE_LAMBDA __attribute__((always_inline))
 
+// Hides what LLVM knows of an integer or a pointer. Otherwise it works out every address of an
+// unrolled tile before the loop, and the browser, which has eleven registers for them, spills them.
+#define SANDERLING_OPAQUE(value) asm volatile("" : "+r"(value))
+
 namespace sanderling {
 
 // Calls `body(i)` for each `i` in [0, kCount), as a constant, so that an array that it indexes can

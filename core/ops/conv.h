@@ -37,6 +37,7 @@ class Convolution : public FusingOp {
   // Without the sizes of the input and the output.
   ConvShape FilterShape(const Dims& weights) const;
   const Dims& WeightSizes(const Inputs& in) const;
+  const ConvAlgorithm& Algorithm(const ConvShape& shape, bool may_round) const;
 
   TransposedWindow geometry_;
   int64_t groups_;

@@ -13,6 +13,7 @@ Rules ReshapeRules();
 Rules IdentityRules();
 Rules AlgebraRules();
 Rules SparseMergeRules();
+Rules PackingRules();
 
 }  // namespace sanderling
 
