@@ -106,47 +106,47 @@ Attribute::Attribute(std::string_view name, const std::vector<std::string>& valu
 GraphWriter::GraphWriter(std::shared_ptr<Model> model)
     : model_(std::move(model)), bytes_(BytesField(2, "graph")) {}
 
-Name GraphWriter::NewName() { return "v" + std::to_string(model_->name_count++); }
+ValueName GraphWriter::NewName() { return "v" + std::to_string(model_->name_count++); }
 
-Name GraphWriter::TypedInput(const std::string& type) {
-  Name name = NewName();
+ValueName GraphWriter::TypedInput(const std::string& type) {
+  ValueName name = NewName();
   bytes_ += BytesField(11, BytesField(1, name) + BytesField(2, type));
   return name;
 }
 
-Name GraphWriter::Input(ElementType type, const DeclaredShape& shape) {
+ValueName GraphWriter::Input(ElementType type, const DeclaredShape& shape) {
   return TypedInput(TensorTypeProto(type, &shape));
 }
 
-Name GraphWriter::InputLike(const Tensor& tensor) {
+ValueName GraphWriter::InputLike(const Tensor& tensor) {
   return Input(tensor.type(), DeclaredShape(tensor.shape().begin(), tensor.shape().end()));
 }
 
-Name GraphWriter::UnrankedInput(ElementType type) {
+ValueName GraphWriter::UnrankedInput(ElementType type) {
   return TypedInput(TensorTypeProto(type, nullptr));
 }
 
-Name GraphWriter::SequenceInput(ElementType type) {
+ValueName GraphWriter::SequenceInput(ElementType type) {
   return TypedInput(BytesField(4, BytesField(1, TensorTypeProto(type, nullptr))));
 }
 
-Name GraphWriter::Constant(const Tensor& tensor) {
-  Name name = NewName();
+ValueName GraphWriter::Constant(const Tensor& tensor) {
+  ValueName name = NewName();
   bytes_ += BytesField(5, BytesField(8, name) + TensorProto(tensor));
   return name;
 }
 
-Name GraphWriter::Add(std::string_view op_type, const Names& inputs,
-                      const AttributeList& attributes) {
+ValueName GraphWriter::Add(std::string_view op_type, const ValueNames& inputs,
+                           const AttributeList& attributes) {
   return AddNode(op_type, inputs, attributes, 1)[0];
 }
 
-Names GraphWriter::AddNode(std::string_view op_type, const Names& inputs,
-                           const AttributeList& attributes, size_t output_count) {
+ValueNames GraphWriter::AddNode(std::string_view op_type, const ValueNames& inputs,
+                                const AttributeList& attributes, size_t output_count) {
   std::string node;
-  for (const Name& input : inputs) node += BytesField(1, input);
-  Names outputs(output_count);
-  for (Name& output : outputs) {
+  for (const ValueName& input : inputs) node += BytesField(1, input);
+  ValueNames outputs(output_count);
+  for (ValueName& output : outputs) {
     output = NewName();
     node += BytesField(2, output);
   }
@@ -160,7 +160,7 @@ Names GraphWriter::AddNode(std::string_view op_type, const Names& inputs,
   return outputs;
 }
 
-void GraphWriter::Output(const Name& name) { bytes_ += BytesField(12, BytesField(1, name)); }
+void GraphWriter::Output(const ValueName& name) { bytes_ += BytesField(12, BytesField(1, name)); }
 
 ModelWriter::ModelWriter(int opset, int ml_opset)
     : GraphWriter(std::make_shared<Model>()), opset_(opset), ml_opset_(ml_opset) {}

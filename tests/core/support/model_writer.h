@@ -1,7 +1,7 @@
 // Writes ONNX files in a few lines:
 //
 //   ModelWriter model(17);
-//   const Name x = model.Input(ElementType::kFloat32, {"batch", 3});
+//   const ValueName x = model.Input(ElementType::kFloat32, {"batch", 3});
 //   model.Output(model.Add("Softmax", {x}, {{"axis", 1}}));
 #ifndef SANDERLING_SUPPORT_MODEL_WRITER_H_
 #define SANDERLING_SUPPORT_MODEL_WRITER_H_
@@ -20,9 +20,9 @@
 namespace sanderling {
 
 // Of a value. The empty name is an omitted input.
-using Name = std::string;
-// `{"a", "b"}` could be taken for two iterators, so pass Names and not literals.
-using Names = std::vector<Name>;
+using ValueName = std::string;
+// `{"a", "b"}` could be taken for two iterators, so pass ValueNames and not literals.
+using ValueNames = std::vector<ValueName>;
 
 // A declared size: a number, a name, or "" for neither.
 struct DeclaredSize {
@@ -64,21 +64,22 @@ class GraphWriter {
   // A graph for an attribute. It may read the values of this one.
   GraphWriter Subgraph() const { return GraphWriter(model_); }
 
-  Name Input(ElementType type, const DeclaredShape& shape);
+  ValueName Input(ElementType type, const DeclaredShape& shape);
   // With the type and the sizes of `tensor`.
-  Name InputLike(const Tensor& tensor);
-  Name UnrankedInput(ElementType type);
-  Name SequenceInput(ElementType type);
+  ValueName InputLike(const Tensor& tensor);
+  ValueName UnrankedInput(ElementType type);
+  ValueName SequenceInput(ElementType type);
   // An initializer.
-  Name Constant(const Tensor& tensor);
+  ValueName Constant(const Tensor& tensor);
 
   // Outside the default domain, `op_type` is as "ai.onnx.ml.Scaler" or "com.microsoft.Gelu".
-  Name Add(std::string_view op_type, const Names& inputs, const AttributeList& attributes = {});
-  Names AddNode(std::string_view op_type, const Names& inputs, const AttributeList& attributes,
-                size_t output_count);
+  ValueName Add(std::string_view op_type, const ValueNames& inputs,
+                const AttributeList& attributes = {});
+  ValueNames AddNode(std::string_view op_type, const ValueNames& inputs,
+                     const AttributeList& attributes, size_t output_count);
 
   // Declares no type, which leaves it to inference.
-  void Output(const Name& name);
+  void Output(const ValueName& name);
 
   std::string GraphBytes() const { return bytes_; }
 
@@ -93,8 +94,8 @@ class GraphWriter {
   const Model& model() const { return *model_; }
 
  private:
-  Name NewName();
-  Name TypedInput(const std::string& type);
+  ValueName NewName();
+  ValueName TypedInput(const std::string& type);
 
   std::shared_ptr<Model> model_;
   std::string bytes_;

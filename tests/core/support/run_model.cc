@@ -10,7 +10,7 @@ namespace {
 
 enum class Declaration : uint8_t { kInFull, kSymbolic, kUnranked };
 
-Name Declare(ModelWriter& model, const Tensor& input, Declaration declaration) {
+ValueName Declare(ModelWriter& model, const Tensor& input, Declaration declaration) {
   if (input.type() == ElementType::kUndefined) return "";
   if (declaration == Declaration::kInFull) return model.InputLike(input);
   if (declaration == Declaration::kUnranked) return model.UnrankedInput(input.type());
@@ -71,9 +71,9 @@ Tensors RunOperator(std::string_view op_type, int opset, const Tensors& inputs,
   const auto run = [&](Declaration declaration) {
     const bool in_default_domain = op_type.find('.') == std::string_view::npos;
     ModelWriter model = in_default_domain ? ModelWriter(opset) : ModelWriter(21, opset);
-    Names names;
+    ValueNames names;
     for (const Tensor& input : inputs) names.push_back(Declare(model, input, declaration));
-    for (const Name& name : model.AddNode(op_type, names, attributes, output_count)) {
+    for (const ValueName& name : model.AddNode(op_type, names, attributes, output_count)) {
       model.Output(name);
     }
     return Run(model, feeds);
