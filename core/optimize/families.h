@@ -9,9 +9,9 @@ namespace sanderling {
 Rules BranchRules();
 Rules CastRules();
 Rules MovementRules();
-Rules ReshapeRules();
-Rules IdentityRules();
+Rules ShapeRules();
 Rules AlgebraRules();
+Rules ShiftRules();
 Rules SparseMergeRules();
 Rules PackingRules();
 

@@ -31,12 +31,13 @@ class Rule {
   Rule(const char* name, Exactness exactness, Pattern pattern, Wire (*replace)(Match&));
   // `rewrite` is asked about every node, and declines by replacing nothing.
   Rule(const char* name, Exactness exactness, void (*rewrite)(const Node&, Patch&));
+  Rule(const char* name, Exactness exactness, void (*rewrite)(const Graph&, const Node&, Patch&));
 
   std::string_view name() const { return name_; }
   Exactness exactness() const { return exactness_; }
 
   // Offers each patch that the rule has for `node`, until `apply` returns true.
-  bool Propose(const Node& node, FunctionRef<bool(Patch&)> apply) const;
+  bool Propose(const Graph& graph, const Node& node, FunctionRef<bool(Patch&)> apply) const;
 
  private:
   const char* name_;
@@ -44,7 +45,11 @@ class Rule {
   std::optional<Pattern> pattern_;
   Wire (*replace_)(Match&) = nullptr;
   void (*rewrite_)(const Node&, Patch&) = nullptr;
+  void (*rewrite_in_graph_)(const Graph&, const Node&, Patch&) = nullptr;
 };
+
+// Runs `attempt`, and gives false if an operator rejected its operands or a limit was passed.
+bool Succeeds(FunctionRef<void()> attempt);
 
 constexpr Wire Decline() { return nullptr; }
 

@@ -1,0 +1,72 @@
+#include "optimize/optimize.h"
+
+#include <array>
+#include <vector>
+
+#include "optimize/families.h"
+#include "optimize/folder.h"
+#include "optimize/rewriter.h"
+
+namespace sanderling {
+namespace {
+
+using Family = Rules (*)();
+
+struct PassRow {
+  Folding folding;
+  std::array<Family, 6> families;
+};
+
+// Every pass starts with these, since any rewrite may leave a Reshape or a Transpose to spare.
+constexpr Family kTidying[] = {ShapeRules, MovementRules};
+
+constexpr PassRow kPasses[] = {
+    // Clean-up. It leaves arithmetic in the canonical forms that the fusions expect.
+    {Folding::kKeepQuantized, {CastRules, AlgebraRules, ShiftRules, SparseMergeRules}},
+    // Functions that exporters spell out, while their parts are still in ONNX's layout.
+    // Quantised operators, from the float ones between DequantizeLinear and QuantizeLinear.
+    // Layout: Transposes are pushed through the graph and cancel.
+    {Folding::kWithinBudget, {}},
+    // Epilogues, which can reach their operators only once the Transposes are gone.
+    // Element-wise chains, from what no epilogue took.
+    // Weights are packed last, since no rule can read them afterwards.
+    {Folding::kNewNodes, {PackingRules}},
+};
+
+std::vector<Pass> MakePasses() {
+  std::vector<Pass> passes;
+  for (const PassRow& row : kPasses) {
+    Rules& rules = passes.emplace_back(Rules(), row.folding).rules;
+    const auto add = [&](Family family) {
+      if (family == nullptr) return;
+      for (const Rule& rule : family()) rules.push_back(rule);
+    };
+    for (const Family family : kTidying) add(family);
+    for (const Family family : row.families) add(family);
+  }
+  return passes;
+}
+
+void OptimizeWithBodies(Graph& graph, OptimizationLevel level, Folder& folder, Rewrites& rewrites) {
+  static const auto* const passes = new std::vector<Pass>(MakePasses());
+  folder.Credit(graph);
+  Rewriter rewriter(graph, level, folder, rewrites);
+  for (const Pass& pass : *passes) rewriter.Run(pass);
+  // Bodies come last, so that a branch is either inlined as it was imported or not at all.
+  for (const Node* node : graph.Sorted()) {
+    for (size_t i = 0; i < node->bodies.size(); ++i) {
+      OptimizeWithBodies(graph.body(*node, i), level, folder, rewrites);
+    }
+  }
+}
+
+}  // namespace
+
+Rewrites Optimize(Graph& graph, OptimizationLevel level) {
+  Folder folder;
+  Rewrites rewrites;
+  OptimizeWithBodies(graph, level, folder, rewrites);
+  return rewrites;
+}
+
+}  // namespace sanderling

@@ -1,0 +1,108 @@
+#include "optimize/rewriter.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "optimize/node_key.h"
+
+namespace sanderling {
+namespace {
+
+// A patch can complete a pattern whose root it does not touch, and only another sweep finds that.
+// Such finds rarely lead to more.
+constexpr int kMaxSweeps = 3;
+
+// No family rewrites a node nearly this often. It ends a pass whose rules would undo each other.
+constexpr int64_t kFuelPerNode = 64;
+
+std::string KeyOf(const Node& node) {
+  return NodeKey(node, [](const Buffer& buffer) { return buffer.serial(); });
+}
+
+}  // namespace
+
+Rewriter::Rewriter(Graph& graph, OptimizationLevel level, Folder& folder, Rewrites& rewrites)
+    : graph_(graph), level_(level), folder_(folder), rewrites_(rewrites) {}
+
+Rewriter::~Rewriter() = default;
+
+void Rewriter::Run(const Pass& pass) {
+  first_new_id_ = graph_.id_limit();
+  fuel_ = kFuelPerNode * static_cast<int64_t>(first_new_id_ + 1);
+  for (int sweep = 0; sweep < kMaxSweeps; ++sweep) {
+    if (!Sweep(pass)) break;
+  }
+}
+
+bool Rewriter::Sweep(const Pass& pass) {
+  const std::vector<const Node*> sorted = graph_.Sorted();
+  for (size_t i = sorted.size(); i-- > 0;) Enqueue(sorted[i]->id);
+  seen_.clear();
+  bool changed = false;
+  while (!stack_.empty()) {
+    const size_t id = stack_.back();
+    stack_.pop_back();
+    queued_[id] = false;
+    const Node* node = graph_.Find(id);
+    if (node != nullptr && Visit(*node, pass)) changed = true;
+  }
+  return changed;
+}
+
+bool Rewriter::Visit(const Node& node, const Pass& pass) {
+  if (Fold(node, pass.folding)) return true;
+  const OptimizationLevel level = fuel_ > 0 ? level_ : OptimizationLevel::kDisabled;
+  if (level != OptimizationLevel::kDisabled && Merge(node)) return true;
+  return std::ranges::any_of(pass.rules, [&](const Rule& rule) {
+    return static_cast<int>(rule.exactness()) <= static_cast<int>(level) &&
+           rule.Propose(graph_, node, [&](Patch& patch) { return Apply(rule.name(), patch); });
+  });
+}
+
+bool Rewriter::Fold(const Node& node, Folding folding) {
+  const bool required = folding == Folding::kNewNodes && node.id >= first_new_id_;
+  if (level_ == OptimizationLevel::kDisabled && !required) return false;
+  if (folding == Folding::kKeepQuantized && node.op->name() == "DequantizeLinear") return false;
+  Patch patch;
+  return Succeeds([&] { folder_.Fold(node, required, patch); }) && !patch.empty() &&
+         Apply("fold-constants", patch);
+}
+
+bool Rewriter::Merge(const Node& node) {
+  const std::string key = KeyOf(node);
+  if (key.empty()) return false;
+  size_t& twin_id = seen_.try_emplace(key, node.id).first->second;
+  if (twin_id == node.id) return false;
+  // The twin may have gone since, or had its inputs replaced.
+  const Node* twin = graph_.Find(twin_id);
+  if (twin == nullptr || KeyOf(*twin) != key) {
+    twin_id = node.id;
+    return false;
+  }
+  Patch patch;
+  for (size_t i = 0; i < node.outputs.size(); ++i) patch.Replace(node.outputs[i], twin->outputs[i]);
+  return Apply("merge-equal-nodes", patch);
+}
+
+bool Rewriter::Apply(std::string_view rule, Patch& patch) {
+  std::vector<size_t> touched;
+  const size_t first_added = graph_.id_limit();
+  if (!graph_.Apply(std::move(patch), touched)) return false;
+  ++rewrites_[rule];
+  --fuel_;
+  // The new nodes come first and in order, so a weight is packed, and freed, before the next is.
+  for (const size_t id : touched) {
+    if (id < first_added) Enqueue(id);
+  }
+  for (size_t id = graph_.id_limit(); id-- > first_added;) Enqueue(id);
+  return true;
+}
+
+void Rewriter::Enqueue(size_t id) {
+  queued_.resize(graph_.id_limit());
+  if (queued_[id]) return;
+  queued_[id] = true;
+  stack_.push_back(id);
+}
+
+}  // namespace sanderling
