@@ -13,6 +13,9 @@ constexpr bool IsPredicate(UnaryKind kind) {
   return kind == UnaryKind::kIsNan || kind == UnaryKind::kIsInf;
 }
 constexpr bool IsComparison(BinaryKind kind) { return kind >= BinaryKind::kEqual; }
+constexpr bool IsBitwise(BinaryKind kind) {
+  return kind >= BinaryKind::kAnd && !IsComparison(kind);
+}
 
 // For the kinds that take floats and give floats.
 void ApplyUnary(UnaryFunction function, const float* x, float* result, size_t count);
