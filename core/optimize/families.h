@@ -13,6 +13,7 @@ Rules ShapeRules();
 Rules AlgebraRules();
 Rules ShiftRules();
 Rules SparseMergeRules();
+Rules ChainRules();
 Rules PackingRules();
 
 }  // namespace sanderling

@@ -29,6 +29,7 @@ constexpr PassRow kPasses[] = {
     {Folding::kWithinBudget, {}},
     // Epilogues, which can reach their operators only once the Transposes are gone.
     // Element-wise chains, from what no epilogue took.
+    {Folding::kNewNodes, {ChainRules}},
     // Weights are packed last, since no rule can read them afterwards.
     {Folding::kNewNodes, {PackingRules}},
 };
