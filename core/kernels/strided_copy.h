@@ -47,6 +47,8 @@ class StridedCopy {
   void operator()(const std::byte* from, std::byte* to) const;
 
  private:
+  // Removes one of the outer axes and gives it, or gives an axis of size 1 if there is no such.
+  Axis TakeAxis(size_t index);
   // Copies the planes [first, last), or of each the part that `plane` describes.
   void CopyPlanes(const Plane& plane, size_t first, size_t last, const std::byte* from,
                   std::byte* to) const;
