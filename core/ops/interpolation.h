@@ -2,7 +2,10 @@
 #ifndef SANDERLING_OPS_INTERPOLATION_H_
 #define SANDERLING_OPS_INTERPOLATION_H_
 
+#include <cstddef>
 #include <cstdint>
+
+#include "ops/axis_filters.h"
 
 namespace sanderling {
 
@@ -35,6 +38,19 @@ struct Interpolation {
   bool exclude_outside = false;
   bool antialias = false;
 };
+
+struct ResizedAxis {
+  int64_t inputs;
+  int64_t outputs;
+  // `outputs` before it was rounded, and so `inputs` times the scale.
+  double width;
+  // The region of interest, as fractions of the input.
+  double start = 0;
+  double end = 1;
+};
+
+// Neither side of `resized` is empty. A sample outside the region's input gets no taps.
+AxisFilter Interpolate(const Interpolation& how, size_t axis, const ResizedAxis& resized);
 
 }  // namespace sanderling
 

@@ -35,6 +35,18 @@ class Pool final : public Op {
   Window window_;
 };
 
+// For each element of an [n, c, ...] tensor, the sum over the `size` channels around it.
+class ChannelWindowSum final : public Op {
+ public:
+  explicit ChannelWindowSum(int64_t size);
+
+  Facts Infer(const Inputs& in) const override;
+  Kernel Prepare(const Inputs& in, const Facts& out) const override;
+
+ private:
+  int64_t size_;
+};
+
 }  // namespace sanderling
 
 #endif  // SANDERLING_OPS_POOL_H_
