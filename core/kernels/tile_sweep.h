@@ -51,13 +51,12 @@ HWY_INLINE void StorePart(V vector, hn::TFromV<V>* to, size_t count) {
   }
 }
 
-// Fills one row of the result, where `vector_at(column)` gives the results from that column on.
+// Fills one row of the result from `column` on, where `vector_at` gives the vector at a column.
 template <Unrolling kUnrolling, class F>
-HWY_INLINE void SweepRow(const Tile& tile, size_t row, F vector_at) {
+HWY_INLINE void SweepRow(const Tile& tile, size_t row, F vector_at, size_t column = 0) {
   const hn::DFromV<decltype(vector_at(0))> lanes;
   constexpr size_t kStep = hn::MaxLanes(lanes);
   auto* result = ResultRow<hn::TFromD<decltype(lanes)>>(tile, row);
-  size_t column = 0;
   if constexpr (kUnrolling > 1) {
 #pragma clang loop unroll(disable)
     for (; column + kUnrolling * kStep <= tile.columns; column += kUnrolling * kStep) {

@@ -1,6 +1,7 @@
 // Exponentials and their kin on four floats. Each passes NaN on, gives what IEEE 754 says outside
 // its domain, and is right to within a few units in the last place unless it says otherwise.
-// The polynomials are minimax fits of the relative error on the stated intervals.
+// The polynomials are minimax fits of the relative error on the stated intervals. Where a function
+// is a template, `V` is F32x4 or F32x16.
 #ifndef SANDERLING_KERNELS_VECTOR_MATH_H_
 #define SANDERLING_KERNELS_VECTOR_MATH_H_
 
@@ -9,6 +10,7 @@
 #include <numbers>
 
 #include "kernels/simd.h"
+#include "kernels/vector_bundle.h"
 
 namespace sanderling {
 
@@ -31,8 +33,8 @@ HWY_INLINE F32x4 Constant() {
 }
 
 // The coefficients are in order of rising power.
-template <float kFirst, float... kRest>
-HWY_INLINE F32x4 Polynomial(F32x4 x) {
+template <float kFirst, float... kRest, class V>
+HWY_INLINE auto Polynomial(const V& x) {
   if constexpr (sizeof...(kRest) == 0) {
     return Constant<kFirst>();
   } else {
@@ -41,72 +43,83 @@ HWY_INLINE F32x4 Polynomial(F32x4 x) {
 }
 
 // Keeps `x` within [kMin, kMax].
-template <float kMin, float kMax>
-HWY_INLINE F32x4 Within(F32x4 x) {
-  return ClampKeepingNan(x, Constant<kMin>(), Constant<kMax>());
+template <float kMin, float kMax, class V>
+HWY_INLINE V Within(const V& x) {
+  return PseudoMin(PseudoMax(x, Constant<kMin>()), Constant<kMax>());
+}
+
+// From 2^23 on floats are whole, so adding this rounds a number to a whole `n`, and leaves `n +
+// 127` in the low bits.
+inline constexpr float kExponentRounder = 0x1.8p23f + 127;
+
+// 2^n from such a sum, for n from -126 to 127. It is 0 at -127 and infinite at 128.
+template <class V>
+HWY_INLINE V PowerOfTwo(const V& rounded) {
+  return EachPart(
+      [](F32x4 x) { return hn::BitCast(kF32, hn::ShiftLeft<23>(hn::BitCast(kI32, x))); }, rounded);
 }
 
 // `x` as `n * ln(2) + remainder`, for a whole `n` and a remainder of at most ln(2) / 2.
+template <class V>
 struct ReducedExponent {
-  HWY_INLINE explicit ReducedExponent(F32x4 x) {
-    // From 2^23 on floats are whole, so adding this rounds, and leaves n + 127 in the low bits.
-    const F32x4 rounder = Constant<0x1.8p23f + 127>();
-    const F32x4 rounded = MultiplyAdd(x, Constant<std::numbers::log2e_v<float>>(), rounder);
-    const F32x4 n = rounded - rounder;
+  HWY_INLINE explicit ReducedExponent(const V& x) {
+    rounded =
+        MultiplyAdd(x, Constant<std::numbers::log2e_v<float>>(), Constant<kExponentRounder>());
+    const V n = rounded - Constant<kExponentRounder>();
     // The first part of ln(2) has nine bits, so that its product is exact.
     remainder = MultiplySubtract(n, Constant<0.693359375f>(), x);
     remainder = MultiplySubtract(n, Constant<-2.12194440e-4f>(), remainder);
-    biased = hn::BitCast(kI32, rounded);
   }
 
-  // 2^n, for n from -126 to 127. It is 0 at -127 and infinite at 128.
-  HWY_INLINE F32x4 Power() const { return hn::BitCast(kF32, hn::ShiftLeft<23>(biased)); }
-
   // exp(remainder), to 1e-7.
-  HWY_INLINE F32x4 Fraction() const {
+  HWY_INLINE V Fraction() const {
     return Polynomial<1.f, 0.9999997f, 0.49999148f, 0.16667637f, 0.041898098f, 0.008290283f>(
         remainder);
   }
 
-  // exp(remainder) - 1, to 2e-8 of itself.
-  HWY_INLINE F32x4 FractionMinusOne() const {
-    const F32x4 higher =
-        Polynomial<0.49999997f, 0.16666543f, 0.0416672f, 0.008366538f, 0.0013882518f>(remainder);
-    return MultiplyAdd(higher, remainder * remainder, remainder);
-  }
-
-  F32x4 remainder;
-  I32x4 biased;
+  V rounded;  // n + kExponentRounder
+  V remainder;
 };
 
-HWY_INLINE F32x4 Exp(F32x4 x) {
+template <class V>
+HWY_INLINE V Exp(const V& x) {
   // Past these bounds the result is 0 or infinite. Within them 2^n may be no float, and so is
-  // applied in two halves.
+  // applied in two steps.
   const ReducedExponent reduced(Within<-104.f, 89.f>(x));
-  const I32x4 twice_biased = reduced.biased + hn::Set(kI32, 127);
-  const I32x4 half = hn::ShiftRight<1>(twice_biased);
-  return reduced.Fraction() * hn::BitCast(kF32, hn::ShiftLeft<23>(half)) *
-         hn::BitCast(kF32, hn::ShiftLeft<23>(twice_biased - half));
+  const V fraction = reduced.Fraction();
+  const V first = Within<kExponentRounder - 120, kExponentRounder + 120>(reduced.rounded);
+  const V second = reduced.rounded - first + Constant<kExponentRounder>();
+  return fraction * PowerOfTwo(first) * PowerOfTwo(second);
 }
 
 // Quicker, for `x <= 0` as in a softmax. It is exactly 0 below -87.7.
-HWY_INLINE F32x4 ExpOfNonPositive(F32x4 x) {
+template <class V>
+HWY_INLINE V ExpOfNonPositive(const V& x) {
   const ReducedExponent reduced(PseudoMax(x, Constant<-88.f>()));
-  return reduced.Fraction() * reduced.Power();
+  const V fraction = reduced.Fraction();
+  return fraction * PowerOfTwo(reduced.rounded);
 }
 
 // exp(x) - 1. It is infinite from 88.4 on, which is a little early.
 HWY_INLINE F32x4 ExpMinusOne(F32x4 x) {
   const ReducedExponent reduced(Within<-20.f, 89.f>(x));
-  const F32x4 power = PseudoMin(reduced.Power(), Constant<0x1p127f>());
-  return MultiplyAdd(reduced.FractionMinusOne(), power, reduced.Power() - Constant<1.f>());
+  const F32x4 r = reduced.remainder;
+  const F32x4 fraction = MultiplyAdd(
+      Polynomial<0.49999997f, 0.16666543f, 0.0416672f, 0.008366538f, 0.0013882518f>(r), r * r, r);
+  const F32x4 power = PowerOfTwo(reduced.rounded);
+  return MultiplyAdd(fraction, PseudoMin(power, Constant<0x1p127f>()), power - Constant<1.f>());
 }
 
-// 1 + exp(x), the denominator of a sigmoid. It too is infinite from 88.4 on.
-HWY_INLINE F32x4 OnePlusExp(F32x4 x) {
-  // Below -20 the exponential no longer shows in the sum.
-  const ReducedExponent reduced(Within<-20.f, 89.f>(x));
-  return MultiplyAdd(reduced.Fraction(), reduced.Power(), Constant<1.f>());
+// 1 + 2^x, the denominator of a sigmoid. It is infinite from 127.5 on.
+template <class V>
+HWY_INLINE V OnePlusExp2(const V& x) {
+  // Below -30 the power no longer shows in the sum.
+  const V bounded = Within<-30.f, 128.f>(x);
+  const V rounded = bounded + Constant<kExponentRounder>();
+  const V fraction =
+      Polynomial<1.f, 0.693147f, 0.24022242f, 0.055507336f, 0.009671513f, 0.0013264726f>(
+          bounded - (rounded - Constant<kExponentRounder>()));
+  return MultiplyAdd(fraction, PowerOfTwo(rounded), Constant<1.f>());
 }
 
 HWY_INLINE F32x4 Log(F32x4 x) {
@@ -138,44 +151,47 @@ HWY_INLINE F32x4 LogOfOnePlus(F32x4 x) {
 }
 
 // Fitted on [0, 4], beyond which it is 1.
-HWY_INLINE F32x4 Erf(F32x4 x) {
-  x = Within<-4.f, 4.f>(x);
-  const F32x4 square = x * x;
-  const F32x4 numerator = Polynomial<1.1283791f, 0.19354516f, 0.053101763f, 0.0038833502f,
-                                     0.00028456634f, 1.9867855e-06f>(square);
-  const F32x4 denominator =
+template <class V>
+HWY_INLINE V Erf(const V& x) {
+  const V bounded = Within<-4.f, 4.f>(x);
+  const V square = bounded * bounded;
+  const V numerator = bounded * Polynomial<1.1283791f, 0.19354516f, 0.053101763f, 0.0038833502f,
+                                           0.00028456634f, 1.9867855e-06f>(square);
+  const V denominator =
       Polynomial<1.f, 0.5048575f, 0.115350045f, 0.015207263f, 0.0011855733f, 3.7420232e-05f>(
           square);
-  return Within<-1.f, 1.f>(x * numerator / denominator);
+  return Within<-1.f, 1.f>(numerator / denominator);
 }
 
 // Fitted on [0, 9]. By 10 the quotient has passed 1, so large operands give exactly that.
-HWY_INLINE F32x4 Tanh(F32x4 x) {
-  x = Within<-10.f, 10.f>(x);
-  const F32x4 square = x * x;
-  const F32x4 numerator =
-      Polynomial<1.f, 0.13381028f, 0.0034955915f, 2.0609134e-05f, 1.3354726e-08f>(square);
-  const F32x4 denominator =
+template <class V>
+HWY_INLINE V Tanh(const V& x) {
+  const V bounded = Within<-10.f, 10.f>(x);
+  const V square = bounded * bounded;
+  const V numerator =
+      bounded * Polynomial<1.f, 0.13381028f, 0.0034955915f, 2.0609134e-05f, 1.3354726e-08f>(square);
+  const V denominator =
       Polynomial<1.f, 0.46714345f, 0.025876995f, 0.000328564f, 7.776586e-07f>(square);
-  return Within<-1.f, 1.f>(x * numerator / denominator);
+  return Within<-1.f, 1.f>(numerator / denominator);
 }
 
-// It is 0 where it would be subnormal.
-HWY_INLINE F32x4 Sigmoid(F32x4 x) { return Constant<1.f>() / OnePlusExp(hn::Neg(x)); }
+// Toward -87 the error grows to 5e-6 of the result, and below that it is 0 or subnormal.
+template <class V>
+HWY_INLINE V Sigmoid(const V& x) {
+  return Constant<1.f>() / OnePlusExp2(x * Constant<-std::numbers::log2e_v<float>>());
+}
 
 // To within 2e-6 of the result plus 1e-7.
-HWY_INLINE F32x4 Gelu(F32x4 x) {
+template <class V>
+HWY_INLINE V Gelu(const V& x) {
   // With Q(a) the normal distribution's tail beyond a, this is max(x, 0) - |x| Q(|x|), in which
   // nothing cancels. The polynomial is Q^(-1/8) on [0, 6.5]. The bound spares +inf a NaN.
-  const F32x4 a = hn::Abs(PseudoMin(x, Constant<8.f>()));
-  const F32x4 square = a * a;
-  const F32x4 even =
-      Polynomial<1.0905077f, 0.048859805f, 0.0011323224f, 0.00012444495f, 3.488187e-06f>(square);
-  const F32x4 odd = Polynomial<0.10875621f, 0.009322698f, 7.5748954e-05f, -2.1891108e-05f>(
-      PseudoMin(square, Constant<1e4f>()));
-  F32x4 inverse_tail = MultiplyAdd(odd, a, even);
+  const V a = Abs(PseudoMin(x, Constant<8.f>()));
+  V inverse_tail = Polynomial<1.0905077f, 0.10875621f, 0.048859805f, 0.009322698f, 0.0011323224f,
+                              7.5748954e-05f, 0.00012444495f, -2.1891108e-05f, 3.488187e-06f>(a);
   for (int doubling = 0; doubling < 3; ++doubling) inverse_tail = inverse_tail * inverse_tail;
-  return PseudoMax(x, hn::Zero(kF32)) - a / inverse_tail;
+  const V tail = a / inverse_tail;
+  return PseudoMax(x, hn::Zero(kF32)) - tail;
 }
 
 }  // namespace sanderling

@@ -15,52 +15,60 @@ constexpr hn::Full128<int64_t> kI64;
 constexpr hn::Full64<float> kHalf;
 using F64x2 = hn::Vec128<double>;
 
-// The series of log2((1 + s) / (1 - s)) / s in s * s, highest power first. For |s| < 0.172 the
+template <double kValue>
+HWY_INLINE F64x2 WideConstant() {
+  static constexpr double kStored = kValue;
+  return hn::Set(kF64, *HideAddress(&kStored));
+}
+
+// The series of log2((1 + s) / (1 - s)) / s in s * s. For |s| < 0.172 the
 // first term left out is 3e-14.
 constexpr auto kLogSeries = [] {
   std::array<double, 8> terms{};
-  for (size_t i = 0; i < terms.size(); ++i)
-    terms.rbegin()[i] = 2 * std::numbers::log2e / (2 * i + 1);
+  for (size_t i = 0; i < terms.size(); ++i) terms[i] = 2 * std::numbers::log2e / (2 * i + 1);
   return terms;
 }();
 
 // The series of 2^r likewise. For |r| <= 1/2 the first term left out is 7e-12.
 constexpr auto kExpSeries = [] {
   std::array<double, 10> terms{};
-  terms.back() = 1;
+  terms[0] = 1;
   for (size_t i = 1; i < terms.size(); ++i) {
-    terms.rbegin()[i] = terms.rbegin()[i - 1] * std::numbers::ln2 / i;
+    terms[i] = terms[i - 1] * std::numbers::ln2 / i;
   }
   return terms;
 }();
 
+// By Estrin's scheme, whose chain of dependent steps is a third as long as Horner's.
 template <size_t kCount>
 HWY_INLINE F64x2 Sum(const std::array<double, kCount>& series, F64x2 x) {
   const double* terms = HideAddress(series.data());
-  F64x2 sum = hn::Set(kF64, terms[0]);
-  for (size_t i = 1; i < kCount; ++i) sum = sum * x + hn::Set(kF64, terms[i]);
-  return sum;
+  F64x2 sums[kCount];
+  for (size_t i = 0; i < kCount; ++i) sums[i] = hn::Set(kF64, terms[i]);
+  for (size_t gap = 1; gap < kCount; gap *= 2, x = x * x) {
+    for (size_t i = 0; i + gap < kCount; i += 2 * gap) sums[i] = sums[i] + sums[i + gap] * x;
+  }
+  return sums[0];
 }
 
 // For a finite base above zero and a finite exponent.
 HWY_INLINE hn::Vec64<float> OrdinaryPow(hn::Vec64<float> base, hn::Vec64<float> exponent) {
   // Adding this rounds a double, and leaves the whole number in its low bits.
-  const F64x2 rounder = hn::Set(kF64, 0x1.8p52);
-  const F64x2 one = hn::Set(kF64, 1.0);
+  const F64x2 rounder = WideConstant<0x1.8p52>();
+  const F64x2 one = WideConstant<1.0>();
 
   // The base is 2^n * m, with m between the roots of 1/2 and 2.
   const auto bits = hn::BitCast(kI64, hn::PromoteTo(kF64, base));
   const auto n =
-      hn::ShiftRight<52>(bits - hn::BitCast(kI64, hn::Set(kF64, std::numbers::sqrt2 / 2)));
+      hn::ShiftRight<52>(bits - hn::BitCast(kI64, WideConstant<std::numbers::sqrt2 / 2>()));
   const F64x2 m = hn::BitCast(kF64, bits - hn::ShiftLeft<52>(n));
   const F64x2 s = (m - one) / (m + one);
   const F64x2 whole = hn::BitCast(kF64, n + hn::BitCast(kI64, rounder)) - rounder;
   const F64x2 logarithm = whole + s * Sum(kLogSeries, s * s);
 
   // 2^200 and its inverse are far outside a float's range, and well inside a double's.
-  const F64x2 limit = hn::Set(kF64, 200.0);
   F64x2 power = logarithm * hn::PromoteTo(kF64, exponent);
-  power = hn::IfThenElse(hn::Abs(power) > limit, hn::CopySign(limit, power), power);
+  power = hn::Clamp(power, WideConstant<-200.0>(), WideConstant<200.0>());
   const F64x2 rounded = power + rounder;
   const auto fraction = hn::BitCast(kI64, Sum(kExpSeries, power - (rounded - rounder)));
   const auto scaled = fraction + hn::ShiftLeft<52>(hn::BitCast(kI64, rounded));
