@@ -46,6 +46,11 @@ std::optional<Ints> ListedInts(const Fact& list) {
   return ToInts(*dims);
 }
 
+Dim OnlyElement(const Fact& fact) {
+  const std::optional<Dims> elements = ListedDims(fact);
+  return elements ? elements->front() : Dim::Unknown();
+}
+
 Ints ToInts(std::span<const Dim> dims) {
   Ints values(dims.size());
   std::ranges::transform(dims, values.begin(), &Dim::value);

@@ -17,6 +17,9 @@ std::optional<Dims> ListedDims(const Fact& list);
 // Likewise, if every element is a known integer.
 std::optional<Ints> ListedInts(const Fact& list);
 
+// The element of an integer tensor that has exactly one.
+Dim OnlyElement(const Fact& fact);
+
 // The values of `dims`, which are all integers.
 Ints ToInts(std::span<const Dim> dims);
 

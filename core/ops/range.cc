@@ -23,11 +23,6 @@ Dim CountFloats(const Inputs& in) {
   return static_cast<int64_t>(std::max(count, 0.0));
 }
 
-Dim OnlyElement(const Fact& fact) {
-  const std::optional<Dims> elements = ListedDims(fact);
-  return elements ? elements->front() : Dim::Unknown();
-}
-
 Fact IntegerRange(const Inputs& in) {
   const ElementType type = in[0].type();
   const Dim start = OnlyElement(in[0]);
