@@ -55,7 +55,7 @@ struct Node {
   OpPtr op;
   Origin origin;
   // The last `capture_count` are the outer values that the bodies read. Every body takes all of
-  // them as its own last inputs.
+  // them as its own last inputs. One that has become a constant is null, and no body reads it.
   Wires inputs;
   Wires outputs;
   Bodies bodies;
@@ -129,9 +129,11 @@ class Graph {
   void set_fault(Error fault) { fault_ = std::move(fault); }
 
  private:
+  static bool Accepts(const Patch& patch);
   void Adopt(class Builder& builder, std::vector<size_t>& touched);
   void Connect(Node& node, size_t input, Wire wire);
   void Disconnect(Node& node, size_t input);
+  void Redirect(const Use& use, Wire wire);
   Node& UserOf(const Use& use);
   void DropIfDead(std::vector<size_t> candidates, std::vector<size_t>& touched);
   void Reinfer(std::vector<size_t> stale, std::vector<size_t>& touched);

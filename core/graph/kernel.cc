@@ -1,0 +1,57 @@
+#include "graph/kernel.h"
+
+#include <cstring>
+
+#include "base/error.h"
+
+namespace sanderling {
+
+const Tensor& Call::Allocate(size_t output, ElementType type, const Shape& shape) const {
+  Value& value = *outputs_[output];
+  if (!value.is_tensor()) value = Tensor(type, shape);
+  const Tensor& tensor = value.tensor();
+  Require(tensor.type() == type && tensor.shape() == shape, "output {} is {}{}, not {}{}", output,
+          type, shape, tensor.type(), tensor.shape());
+  return tensor;
+}
+
+void Call::Set(size_t output, const Value& value) const {
+  if (!outputs_[output]->is_tensor()) {
+    *outputs_[output] = value.Owned();
+    return;
+  }
+  const Tensor& source = value.tensor();
+  const Tensor& target = Allocate(output, source.type(), source.shape());
+  if (source.count() > 0) std::memmove(target.data(), source.data(), source.byte_size());
+}
+
+Controller::~Controller() = default;
+
+Kernel::Kernel() = default;
+Kernel::Kernel(Kernel&&) noexcept = default;
+Kernel& Kernel::operator=(Kernel&&) noexcept = default;
+Kernel::~Kernel() = default;
+
+Kernel Kernel::View(std::vector<size_t> byte_offsets) {
+  Kernel kernel;
+  kernel.view_offsets_ = std::move(byte_offsets);
+  return kernel;
+}
+
+Kernel Kernel::Controlled(std::unique_ptr<Controller> controller) {
+  Kernel kernel;
+  kernel.controller_ = std::move(controller);
+  return kernel;
+}
+
+Kernel Kernel::WithScratch(size_t bytes) && {
+  scratch_bytes_ = bytes;
+  return std::move(*this);
+}
+
+Kernel Kernel::InPlace(uint32_t inputs) && {
+  in_place_inputs_ = inputs;
+  return std::move(*this);
+}
+
+}  // namespace sanderling
