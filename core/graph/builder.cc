@@ -6,12 +6,12 @@
 #include "graph/evaluate.h"
 
 namespace sanderling {
-namespace {
 
 std::unique_ptr<Graph> Copy(const Graph& graph) {
   auto copy = std::make_unique<Graph>();
   Wires inputs;
-  for (const Wire input : graph.inputs()) inputs.push_back(copy->AddInput(input->fact, input->name));
+  for (const Wire input : graph.inputs())
+    inputs.push_back(copy->AddInput(input->fact, input->name));
   if (graph.fault()) {
     copy->set_fault(*graph.fault());
     return copy;
@@ -21,8 +21,6 @@ std::unique_ptr<Graph> Copy(const Graph& graph) {
   copy->Complete(std::move(builder), outputs);
   return copy;
 }
-
-}  // namespace
 
 Builder::Builder() = default;
 Builder::Builder(Builder&&) noexcept = default;

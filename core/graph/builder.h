@@ -74,6 +74,9 @@ class Patch : public Builder {
   std::vector<const Node*> consumed_;
 };
 
+// A graph that does the same, and shares only the elements of its constants.
+std::unique_ptr<Graph> Copy(const Graph& graph);
+
 }  // namespace sanderling
 
 #endif  // SANDERLING_GRAPH_BUILDER_H_

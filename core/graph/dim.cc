@@ -121,7 +121,8 @@ Dim Commuting(DimExpression::Kind kind, Dim a, Dim b) {
 }
 
 // Whether `size` is `min(x, c)`, with `c >= 1` and `x` among `sizes`. It then broadcasts with `x`
-// only where the result is `x`. A table of positions sliced to the input's length is the usual case.
+// only where the result is `x`. A table of positions sliced to the input's length is the usual
+// case.
 bool IsCappedCopy(Dim size, const Dims& sizes) {
   if (!DimAlgebra::Is(size, kMin)) return false;
   const Dims& operands = DimAlgebra::Of(size)->operands;

@@ -127,7 +127,8 @@ Dim DimAlgebra::Intern(DimExpression::Kind kind, Dims operands, std::string_view
   auto found = interned.find(key);
   if (found == interned.end()) {
     const Bounds bounds = Enclose(kind, operands);
-    DimExpression made{kind, std::move(operands), std::string(name), bounds, weight, interned.size()};
+    DimExpression made{kind,   std::move(operands), std::string(name), bounds,
+                       weight, interned.size()};
     found = interned.emplace(std::move(key), std::move(made)).first;
   }
   Dim dim;

@@ -89,7 +89,8 @@ Facts InferAndFold(const Op& op, const Inputs& in, bool has_bodies) {
 }
 
 bool NeedsNoKernel(const Facts& out) {
-  return std::ranges::all_of(out, [](const Fact& fact) { return IsConstant(fact) || IsEmpty(fact); });
+  return std::ranges::all_of(out,
+                             [](const Fact& fact) { return IsConstant(fact) || IsEmpty(fact); });
 }
 
 }  // namespace sanderling

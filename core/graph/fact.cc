@@ -115,7 +115,8 @@ Shape Fact::shape() const {
 
 std::optional<Dims> Fact::contents() const {
   if (!contents_.empty()) return contents_;
-  const bool fits = (IsInteger(type_) && type_ != ElementType::kUint64) || type_ == ElementType::kBool;
+  const bool fits =
+      (IsInteger(type_) && type_ != ElementType::kUint64) || type_ == ElementType::kBool;
   if (!constant_ || !fits || constant_->count() > kMaxContents) return std::nullopt;
   return ToDims(constant_->ToInts());
 }

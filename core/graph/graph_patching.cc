@@ -25,7 +25,8 @@ Fact Refined(const Fact& known, const Fact& found) {
   if (!found.has_rank() || !MayStandFor(found, known)) return known;
   if (!known.has_rank() || found.constant() != nullptr) return found;
   Dims dims = known.dims();
-  for (size_t axis = 0; axis < dims.size(); ++axis) dims[axis] = Unify(dims[axis], found.dims()[axis]);
+  for (size_t axis = 0; axis < dims.size(); ++axis)
+    dims[axis] = Unify(dims[axis], found.dims()[axis]);
   const Fact fact = Fact(known.type(), std::move(dims)).AsOptional(found.is_optional());
 
   std::optional<Dims> contents = known.contents();

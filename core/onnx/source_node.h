@@ -76,6 +76,7 @@ class SourceNode {
   // Adds the nodes of a graph attribute in place, and gives its outputs.
   Wires InlineGraph(std::string_view name, const Wires& arguments) const;
   size_t GraphInputCount(std::string_view name) const;
+  size_t GraphOutputCount(std::string_view name) const;
 
  private:
   NodeContext& context_;

@@ -1,0 +1,229 @@
+#include "runtime/executor.h"
+
+#include <algorithm>
+#include <chrono>
+#include <new>
+#include <utility>
+
+#include "graph/blame.h"
+
+namespace sanderling {
+namespace {
+
+// Enough for a decoder's prompt and its next token, or for a few sizes of image.
+constexpr size_t kMaxPlans = 4;
+
+// Reading the clock is a call into JavaScript, which costs as much as a small kernel. It is read
+// after about this many elements.
+constexpr size_t kEffortPerClockReading = 50'000;
+constexpr size_t kPlanEffort = 500;
+
+double Milliseconds() {
+  using Duration = std::chrono::duration<double, std::milli>;
+  return Duration(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+std::vector<const Fact*> InputFacts(const Plan::Step& step) {
+  std::vector<const Fact*> facts;
+  for (const Fact& fact : step.prepared->inputs) facts.push_back(&fact);
+  return facts;
+}
+
+void Record(const Plan::Step& step, double milliseconds) {
+  const Node& node = *step.instruction->node;
+  const std::vector<const Fact*> facts = InputFacts(step);
+  const Dim count =
+      node.op->Count(Inputs(facts, node.bodies), step.prepared->outputs).multiply_adds;
+  NodeProfile& profile = step.instruction->profile;
+  ++profile.calls;
+  profile.milliseconds += milliseconds;
+  profile.multiply_adds += count.is_integer() ? static_cast<double>(count.value()) : 0;
+  profile.inputs = step.prepared->inputs;
+}
+
+void ClearProfile(Routine& routine) {
+  for (Instruction& instruction : routine.instructions) {
+    instruction.profile = {};
+    for (Routine& body : instruction.bodies) ClearProfile(body);
+  }
+}
+
+// Every other slot has expired by the end of a routine.
+void ClearEnds(Routine& routine) {
+  const auto clear = [&](size_t index) {
+    Slot& slot = routine.slots[index];
+    if (slot.wire->fact.constant() == nullptr) slot.value = Value();
+  };
+  for (size_t i = 0; i < routine.graph->inputs().size(); ++i) clear(Routine::kFirstInput + i);
+  for (const size_t output : routine.outputs) clear(output);
+}
+
+}  // namespace
+
+Executor::Executor(const Graph& graph, BufferPool& pool)
+    : main_(graph), pool_(pool), arena_(std::make_unique<Buffer>(0)) {}
+
+void Executor::Start(std::vector<Value>& inputs, bool profile) {
+  Reset();
+  profiling_ = profile;
+  if (profile) ClearProfile(main_);
+  Enter(main_, inputs);
+}
+
+void Executor::Reset() {
+  if (is_complete_) ClearEnds(main_);
+  for (const Frame& frame : frames_) frame.routine->Clear();
+  frames_.clear();
+  passed_.clear();
+  is_complete_ = false;
+}
+
+bool Executor::Advance(double milliseconds) {
+  if (frames_.empty()) return is_complete_;
+  const double deadline = Milliseconds() + milliseconds;
+  size_t effort = 0;
+  while (!frames_.empty()) {
+    Frame& frame = frames_.back();
+    if (frame.plan != nullptr && frame.step < frame.plan->steps.size()) {
+      const Plan::Step& step = frame.plan->steps[frame.step++];
+      effort += step.effort;
+      Execute(step);
+    } else {
+      effort += kPlanEffort;
+      const size_t position = frame.plan != nullptr ? frame.plan->end : 0;
+      position < frame.routine->instructions.size() ? ChoosePlan(frame, position) : Return();
+    }
+    if (effort >= kEffortPerClockReading) {
+      if (Milliseconds() >= deadline) break;
+      effort = 0;
+    }
+  }
+  return is_complete_;
+}
+
+void Executor::Enter(Routine& routine, std::vector<Value>& arguments) {
+  frames_.push_back({&routine});
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    routine.slots[Routine::kFirstInput + i].value = std::exchange(arguments[i], Value());
+  }
+}
+
+void Executor::ChoosePlan(Frame& frame, size_t position) {
+  std::vector<std::unique_ptr<Plan>>& plans = frame.routine->instructions[position].plans;
+  auto found = std::ranges::find_if(plans, &Plan::Fits);
+  if (found == plans.end()) {
+    if (plans.size() == kMaxPlans) plans.pop_back();
+    found = plans.insert(plans.end(), MakePlan(*frame.routine, position));
+  }
+  std::rotate(plans.begin(), found, found + 1);
+  Plan& plan = *plans.front();
+
+  if (plan.arena_bytes > arena_->size()) {
+    // With room to spare, for shapes that grow a little with each run. Nothing lives in it now.
+    const size_t size =
+        std::max(plan.arena_bytes, std::min(arena_->size() + arena_->size() / 8, kMaxBufferBytes));
+    arena_ = std::make_unique<Buffer>(0);
+    arena_ = std::make_unique<Buffer>(size);
+  }
+  plan.Bind(arena_->data());
+  frame.plan = &plan;
+  frame.step = 0;
+}
+
+void Executor::Return() {
+  Routine& routine = *frames_.back().routine;
+  frames_.pop_back();
+  if (frames_.empty()) {
+    is_complete_ = true;
+    return;
+  }
+  passed_.clear();
+  for (const size_t output : routine.outputs) passed_.push_back(routine.slots[output].value);
+  ClearEnds(routine);
+
+  const Frame& caller = frames_.back();
+  const Plan::Step& step = caller.plan->steps[caller.step - 1];
+  Controller::Next next;
+  try {
+    next = step.prepared->kernel.controller()->Resume(CallOf(step), passed_);
+  } catch (const std::exception&) {
+    RethrowFrom(step);
+  }
+  Follow(step, next);
+}
+
+Call Executor::CallOf(const Plan::Step& step) const {
+  return {step.inputs, step.outputs, arena_->data() + step.scratch_offset};
+}
+
+void Executor::Execute(const Plan::Step& step) {
+  const Kernel& kernel = step.prepared->kernel;
+  Controller::Next next;
+  try {
+    if (step.has_outer_outputs) SetUpOuterOutputs(step);
+    if (kernel.controller() != nullptr) {
+      passed_.clear();
+      next = kernel.controller()->Start(CallOf(step), passed_);
+    } else if (step.prepared->has_kernel && !kernel.is_view()) {
+      const double start = profiling_ ? Milliseconds() : 0;
+      kernel(CallOf(step));
+      if (profiling_) Record(step, Milliseconds() - start);
+    }
+  } catch (const std::exception&) {
+    RethrowFrom(step);
+  }
+  Follow(step, next);
+}
+
+void Executor::SetUpOuterOutputs(const Plan::Step& step) {
+  const Prepared& prepared = *step.prepared;
+  Slot* const slots = &frames_.back().routine->slots[step.instruction->first_output];
+  for (size_t i = 0; i < step.outputs.size(); ++i) {
+    const Fact& fact = prepared.outputs[i];
+    Value& output = slots[i].value;
+    if (&output != step.outputs[i] || !fact.is_concrete()) continue;
+    if (prepared.kernel.is_view()) {
+      const Tensor& source = step.inputs[0]->tensor();
+      output = Tensor(fact.type(), fact.shape(), source.buffer(),
+                      source.data() + prepared.kernel.view_offset(i));
+    } else if (!prepared.has_kernel && fact.constant() != nullptr) {
+      output = *fact.constant();
+    } else {
+      output = pool_.NewTensor(fact.type(), fact.shape());
+    }
+  }
+}
+
+void Executor::Follow(const Plan::Step& step, Controller::Next next) {
+  if (!next) return Finish(step);
+  Routine& body = step.instruction->bodies[*next];
+  if (body.graph->fault()) throw Error(*body.graph->fault());
+  for (const Value* capture : step.inputs.last(step.instruction->node->capture_count)) {
+    passed_.push_back(*capture);
+  }
+  Enter(body, passed_);
+}
+
+void Executor::Finish(const Plan::Step& step) {
+  if (step.has_outer_outputs && step.prepared->has_kernel && !step.prepared->kernel.is_view()) {
+    // A kernel moves strings as handles, which point into its inputs. A shared tensor is not new.
+    for (const Value* output : step.outputs) {
+      const Tensor& tensor = output->tensor();
+      if (tensor.buffer().use_count() == 1) tensor.AdoptStrings();
+    }
+  }
+  for (Value* value : step.expired) *value = Value();
+}
+
+void Executor::RethrowFrom(const Plan::Step& step) {
+  const Origin& origin = step.instruction->node->origin;
+  try {
+    throw;
+  } catch (const Error& error) {
+    throw Blame(error, origin, InputFacts(step));
+  } catch (const std::bad_alloc&) {
+    throw Blame({ErrorCode::kOutOfMemory, "there is no memory left"}, origin, InputFacts(step));
+  }
+}
+
+}  // namespace sanderling

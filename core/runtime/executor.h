@@ -1,0 +1,62 @@
+#ifndef SANDERLING_RUNTIME_EXECUTOR_H_
+#define SANDERLING_RUNTIME_EXECUTOR_H_
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "runtime/buffer_pool.h"
+#include "runtime/routine.h"
+
+namespace sanderling {
+
+// Runs one graph, a slice of time at a time. All its state is in explicit frames, so a run can be
+// paused or dropped between any two kernels, however deep in loops it is.
+class Executor {
+ public:
+  // `graph` and `pool` must outlive it.
+  Executor(const Graph& graph, BufferPool& pool);
+
+  // Begins a run. It takes the values out of `inputs`, which must own their memory.
+  void Start(std::vector<Value>& inputs, bool profile);
+  // Works for about `milliseconds`, and tells whether the run is complete.
+  bool Advance(double milliseconds);
+  const Value& output(size_t index) const { return main_.slots[main_.outputs[index]].value; }
+  // Lets go of the values of the run, complete or not.
+  void Reset();
+
+  // Its instructions hold what the last profiled run measured.
+  const Routine& routine() const { return main_; }
+
+ private:
+  struct Frame {
+    Routine* routine;
+    Plan* plan = nullptr;  // Null before the first.
+    size_t step = 0;
+  };
+
+  void Enter(Routine& routine, std::vector<Value>& arguments);
+  void ChoosePlan(Frame& frame, size_t position);
+  void Return();
+
+  Call CallOf(const Plan::Step& step) const;
+  void Execute(const Plan::Step& step);
+  void SetUpOuterOutputs(const Plan::Step& step);
+  void Follow(const Plan::Step& step, Controller::Next next);
+  void Finish(const Plan::Step& step);
+  // Gives the exception that is being handled the name of the node of `step`.
+  [[noreturn]] static void RethrowFrom(const Plan::Step& step);
+
+  Routine main_;
+  BufferPool& pool_;
+  std::unique_ptr<Buffer> arena_;
+  std::vector<Frame> frames_;
+  // The arguments or the results of a body, on their way.
+  std::vector<Value> passed_;
+  bool profiling_ = false;
+  bool is_complete_ = false;
+};
+
+}  // namespace sanderling
+
+#endif  // SANDERLING_RUNTIME_EXECUTOR_H_

@@ -1,0 +1,74 @@
+#include <algorithm>
+#include <utility>
+
+#include "optimize/optimize.h"
+#include "session/state.h"
+
+namespace sanderling {
+namespace {
+
+// At load, operands that an operator rejects are a fault of the model.
+void AtLoad(const Session::State& state, FunctionRef<void()> work) {
+  const ChargeTo charge(state.account);
+  try {
+    work();
+  } catch (Error& error) {
+    if (error.code() == ErrorCode::kOperatorFailed) error.set_code(ErrorCode::kInvalidModel);
+    throw;
+  }
+}
+
+}  // namespace
+
+void Session::State::Compile() {
+  AtLoad(*this, [&] {
+    Program program{fed, model->Import(fed)};
+    if (std::ranges::none_of(info.inputs, &Port::has_default)) model.reset();
+    program.rewrites = Optimize(*program.graph, options.level);
+    program.executor = std::make_unique<Executor>(*program.graph, pool);
+    programs.push_back(std::move(program));
+  });
+}
+
+Loader::Loader(SessionOptions options) : state_(std::make_unique<Session::State>()) {
+  state_->account->limit = options.memory_limit;
+  state_->options = std::move(options);
+}
+
+Loader::~Loader() = default;
+
+void Loader::Append(std::span<const std::byte> bytes) {
+  AtLoad(*state_, [&] { state_->stream.Append(bytes); });
+}
+
+const std::vector<ExternalRange>& Loader::Finish() {
+  AtLoad(*state_, [&] {
+    state_->stream.Finish();
+    state_->model =
+        std::make_unique<Model>(std::move(state_->stream), state_->options.dimension_overrides);
+  });
+  return state_->model->external_ranges();
+}
+
+std::span<std::byte> Loader::ExternalBytes(size_t index) {
+  const ChargeTo charge(state_->account);
+  return state_->model->ExternalBytes(index);
+}
+
+std::unique_ptr<Session> Loader::CreateSession() {
+  Session::State& state = *state_;
+  state.info = state.model->info();
+  for (const Port& input : state.info.inputs) state.fed.push_back(!input.has_default);
+  state.feeds.resize(state.fed.size());
+  state.Compile();
+  for (size_t i = 0; i < state.info.outputs.size(); ++i) {
+    Fact& declared = state.info.outputs[i].fact;
+    const Fact& inferred = state.programs[0].graph->outputs()[i]->fact;
+    if (declared.is_none() || declared.type() != inferred.type()) declared = inferred.Like();
+  }
+  auto session = std::make_unique<Session>(std::move(state_));
+  session->Reset();
+  return session;
+}
+
+}  // namespace sanderling

@@ -1,0 +1,19 @@
+// What a session tells of its graph and its runs, as the JSON that session.h describes.
+#ifndef SANDERLING_SESSION_REPORTS_H_
+#define SANDERLING_SESSION_REPORTS_H_
+
+#include <cstddef>
+#include <string>
+
+#include "onnx/model_info.h"
+#include "optimize/level.h"
+#include "runtime/routine.h"
+
+namespace sanderling {
+
+std::string ExplainAsJson(const Graph& graph, const ModelInfo& info, const Rewrites& rewrites);
+std::string ProfileAsJson(const Routine& routine, size_t peak_bytes);
+
+}  // namespace sanderling
+
+#endif  // SANDERLING_SESSION_REPORTS_H_
