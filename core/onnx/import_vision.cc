@@ -1,7 +1,91 @@
+#include <string>
+
 #include "onnx/import_row.h"
+#include "onnx/window_attributes.h"
+#include "ops/cast.h"
+#include "ops/concat.h"
+#include "ops/detection.h"
+#include "ops/elementwise.h"
+#include "ops/matmul.h"
+#include "ops/sampling.h"
+#include "ops/shape_queries.h"
+#include "ops/views.h"
 
 namespace sanderling {
+namespace {
 
-ImportRows VisionImports() { return {}; }
+Wires ImportRoiAlign(const SourceNode& node) {
+  const RegionOptions options{
+      static_cast<RegionPooling>(node.Choice("mode", {"avg", "max"})), node.Float("spatial_scale"),
+      node.Choice("coordinate_transformation_mode", {"output_half_pixel", "half_pixel"}) == 1,
+      node.Int("sampling_ratio")};
+  return node.Become<PoolOverRegions>(options, node.Int("output_height"), node.Int("output_width"));
+}
+
+Wires ImportMaxRoiPool(const SourceNode& node) {
+  const Ints sizes = node.IntList("pooled_shape");
+  Require(sizes.size() == 2, "pooled_shape must have 2 sizes, not {}", sizes.size());
+  return node.Become<PoolOverRegions>(
+      RegionOptions{RegionPooling::kWholePixelMax, node.Float("spatial_scale")}, sizes[0],
+      sizes[1]);
+}
+
+Wires ImportGridSample(const SourceNode& node) {
+  Builder& builder = node.builder();
+  const ElementType type = node.input(0)->fact.type();
+  if (type == ElementType::kString) Fail(ErrorCode::kUnsupported, "strings cannot be sampled");
+  const size_t mode = node.opset() < 20 ? node.Choice("mode", {"bilinear", "nearest", "bicubic"})
+                                        : node.Choice("mode", {"linear", "nearest", "cubic"});
+  const size_t edge = node.Choice("padding_mode", {"zeros", "border", "reflection"});
+  const ElementType real = IsFloat(type) ? ComputeType(type) : ElementType::kFloat64;
+  const Wire samples = builder.Add<GridSample>(
+      {ImplicitCastTo(builder, node.input(0), real), ImplicitCastTo(builder, node.input(1), real)},
+      static_cast<SampleFilter>(mode), static_cast<SampleEdge>(edge), node.Flag("align_corners"));
+  return {IsFloat(type) ? ImplicitCastTo(builder, samples, type) : CastTo(builder, samples, type)};
+}
+
+// One product for each image and group: [outputs, channels * taps] by [channels * taps, positions].
+Wires ImportDeformConv(const SourceNode& node) {
+  Builder& builder = node.builder();
+  const int64_t groups = node.Int("group");
+  const Wire windows =
+      node.Become<DeformedWindows>(ReadWindow(node), groups, node.Int("offset_group"))[0];
+  const Wire weights = builder.Add<Flatten>({node.input(1)}, 1);
+  const Wire group_count = builder.Constant(Ints{groups});
+  const Wire images = SizeOfAxis(builder, windows, 0);
+  const Wire outputs = SizeOfAxis(builder, weights, 0);
+  const Wire depth = SizeOfAxis(builder, weights, 1);
+  const Wire positions = SizeOfAxis(builder, builder.Add<Flatten>({windows}, 2), 1);
+  const auto shaped = [&](Wire x, const Wires& sizes) {
+    return Reshaped(builder, x, Concatenated(builder, sizes));
+  };
+  const Wire group_outputs = Apply(builder, BinaryKind::kDiv, outputs, group_count);
+  Wire product = MatrixProduct(builder, shaped(weights, {group_count, group_outputs, depth}),
+                               shaped(windows, {images, group_count, depth, positions}));
+  if (node.input(3) != nullptr) {
+    const Wire bias =
+        shaped(node.input(3), {group_count, group_outputs, builder.Constant(Ints{1})});
+    product = Apply(builder, BinaryKind::kAdd, product, bias);
+  }
+  return {shaped(product, {images, outputs, SizesOf(builder, windows, 2)})};
+}
+
+constexpr ImportRow kRows[] = {
+    {"AffineGrid",
+     [](const SourceNode& node) { return node.Become<AffineGrid>(node.Flag("align_corners")); },
+     kWidenFloats},
+    {"DeformConv", ImportDeformConv, kWidenFloats},
+    {"GridSample", ImportGridSample},
+    {"MaxRoiPool", ImportMaxRoiPool, kWidenFloats},
+    {"NonMaxSuppression",
+     [](const SourceNode& node) {
+       return node.Become<NonMaxSuppression>(node.Flag("center_point_box"));
+     }},
+    {"RoiAlign", ImportRoiAlign, kWidenFloats},
+};
+
+}  // namespace
+
+ImportRows VisionImports() { return kRows; }
 
 }  // namespace sanderling
