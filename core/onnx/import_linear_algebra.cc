@@ -1,7 +1,28 @@
 #include "onnx/import_row.h"
+#include "ops/cast.h"
+#include "ops/determinant.h"
+#include "ops/einsum.h"
 
 namespace sanderling {
+namespace {
 
-ImportRows LinearAlgebraImports() { return {}; }
+Wires ImportDet(const SourceNode& node) {
+  Builder& builder = node.builder();
+  const Wire matrices = ImplicitCastTo(builder, node.input(0), ElementType::kFloat64);
+  return {CastTo(builder, builder.Add<Determinant>({matrices}), node.input(0)->fact.type())};
+}
+
+Wires ImportEinsum(const SourceNode& node) {
+  return {Einsum(node.builder(), node.String("equation"), node.inputs())};
+}
+
+constexpr ImportRow kRows[] = {
+    {"Det", ImportDet},
+    {"Einsum", ImportEinsum, kWidenAll},
+};
+
+}  // namespace
+
+ImportRows LinearAlgebraImports() { return kRows; }
 
 }  // namespace sanderling
