@@ -12,6 +12,7 @@ ImportRows ControlFlowImports();
 ImportRows ElementwiseImports();
 ImportRows IndexingImports();
 ImportRows LinearAlgebraImports();
+ImportRows LinearModelsImports();
 ImportRows MachineLearningImports();
 ImportRows MicrosoftImports();
 ImportRows NormalizationImports();
@@ -26,33 +27,18 @@ ImportRows SanderlingImports();
 ImportRows ShapesImports();
 ImportRows SignalImports();
 ImportRows TextImports();
+ImportRows TreesImports();
 ImportRows VisionImports();
 
 namespace {
 
 constexpr ImportRows (*kFamilies[])() = {
-    AttentionImports,
-    CastsImports,
-    ConstantsImports,
-    ContainersImports,
-    ControlFlowImports,
-    ElementwiseImports,
-    IndexingImports,
-    LinearAlgebraImports,
-    MachineLearningImports,
-    MicrosoftImports,
-    NormalizationImports,
-    PoolingImports,
-    ProductsImports,
-    QuantizationImports,
-    RandomImports,
-    RecurrentImports,
-    ReductionsImports,
-    ResizeImports,
-    SanderlingImports,
-    ShapesImports,
-    SignalImports,
-    TextImports,
+    AttentionImports,    CastsImports,           ConstantsImports,    ContainersImports,
+    ControlFlowImports,  ElementwiseImports,     IndexingImports,     LinearAlgebraImports,
+    LinearModelsImports, MachineLearningImports, MicrosoftImports,    NormalizationImports,
+    PoolingImports,      ProductsImports,        QuantizationImports, RandomImports,
+    RecurrentImports,    ReductionsImports,      ResizeImports,       SanderlingImports,
+    ShapesImports,       SignalImports,          TextImports,         TreesImports,
     VisionImports,
 };
 
