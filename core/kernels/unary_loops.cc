@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <limits>
 #include <numbers>
 #include <type_traits>
 
@@ -52,7 +53,8 @@ double OfFloat64(UnaryFunction function, double x) {
     case kCosh: return std::cosh(x);
     case kTanh: return std::tanh(x);
     case kAsinh: return std::asinh(x);
-    case kAcosh: return std::acosh(x);
+    // Below -2, musl gives a number or an infinity.
+    case kAcosh: return x < 1 ? std::numeric_limits<double>::quiet_NaN() : std::acosh(x);
     case kAtanh: return std::atanh(x);
     case kRelu: return Relu(x);
     case kClamp: return Clamp(x, alpha, beta);
