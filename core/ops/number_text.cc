@@ -49,10 +49,9 @@ std::string Trimmed(std::string_view text) {
 bool ParseInteger(std::string_view text, uint64_t& bits) {
   const bool is_negative = text.starts_with('-');
   if (is_negative || text.starts_with('+')) text.remove_prefix(1);
-  const char* const end = text.data() + text.size();
-  const auto [rest, error] = std::from_chars(text.data(), end, bits);
+  const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), bits);
   if (is_negative) bits = -bits;
-  return error == std::errc() && rest == end;
+  return error == std::errc() && rest == text.data() + text.size();
 }
 
 }  // namespace
