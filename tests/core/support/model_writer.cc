@@ -130,6 +130,11 @@ ValueName GraphWriter::SequenceInput(ElementType type) {
   return TypedInput(BytesField(4, BytesField(1, TensorTypeProto(type, nullptr))));
 }
 
+ValueName GraphWriter::MapInput(ElementType keys, ElementType values) {
+  return TypedInput(BytesField(5, IntField(1, static_cast<int64_t>(keys)) +
+                                      BytesField(2, TensorTypeProto(values, nullptr))));
+}
+
 ValueName GraphWriter::Constant(const Tensor& tensor) {
   ValueName name = NewName();
   bytes_ += BytesField(5, BytesField(8, name) + TensorProto(tensor));

@@ -69,6 +69,7 @@ class GraphWriter {
   ValueName InputLike(const Tensor& tensor);
   ValueName UnrankedInput(ElementType type);
   ValueName SequenceInput(ElementType type);
+  ValueName MapInput(ElementType keys, ElementType values);
   // An initializer.
   ValueName Constant(const Tensor& tensor);
 

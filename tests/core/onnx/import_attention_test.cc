@@ -1,0 +1,86 @@
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
+#include <cstdint>
+#include <vector>
+
+#include "ops/cast.h"
+#include "support/run_model.h"
+
+namespace sanderling {
+namespace {
+
+constexpr Tolerance kClose{1e-4, 1e-5};
+
+Tensor Steps(const Tensor& x, int64_t axis, int64_t first, int64_t last) {
+  return RunOperator("Slice", 13, {x, Int64s({first}), Int64s({last}), Int64s({axis})});
+}
+
+TEST_CASE("causal attention over a cache gives what one pass gives") {
+  const ElementType type = GENERATE(ElementType::kFloat32, ElementType::kFloat64);
+  const int64_t past = GENERATE(0, 4);
+  const Tensor q = Convert(RandomFloats({2, 4, 7, 3}, 1), type);
+  const Tensor k = Convert(RandomFloats({2, 2, 7, 3}, 2), type);
+  const Tensor v = Convert(RandomFloats({2, 2, 7, 5}, 3), type);
+  const Tensor whole = RunOperator("Attention", 23, {q, k, v}, {{"is_causal", 1}});
+  const Tensors rest = RunOperator("Attention", 23,
+                                   {Steps(q, 2, past, 7),
+                                    Steps(k, 2, past, 7),
+                                    Steps(v, 2, past, 7),
+                                    {},
+                                    Steps(k, 2, 0, past),
+                                    Steps(v, 2, 0, past)},
+                                   {{"is_causal", 1}}, 3);
+  ExpectClose(rest[0], Steps(whole, 2, past, 7), kClose);
+  ExpectEqual(rest[1], k);
+}
+
+TEST_CASE("a mask of bools, a short mask and the causal rule all shut keys out") {
+  const Tensor zeros = Tensor::Zeros(ElementType::kFloat32, {1, 1, 3, 1});
+  const Tensor v = Floats({1, 1, 3, 1}, {1, 2, 5});
+  ExpectClose(
+      RunOperator("Attention", 24, {zeros, zeros, v, TensorOf<bool>({3}, {true, false, true})},
+                  {{"is_causal", 1}}),
+      Floats({1, 1, 3, 1}, {1, 1, 3}));
+  ExpectClose(RunOperator("Attention", 24, {zeros, zeros, v, Floats({1, 2}, {0, 0})}),
+              Floats({1, 1, 3, 1}, {1.5, 1.5, 1.5}));
+}
+
+TEST_CASE("attention names heads that do not divide") {
+  const Tensor three = RandomFloats({1, 3, 2, 2}, 1);
+  const Tensor two = RandomFloats({1, 2, 2, 2}, 2);
+  EXPECT_ERROR(RunOperator("Attention", 23, {three, two, two}), "heads");
+  const Tensor packed = RandomFloats({1, 2, 6}, 3);
+  EXPECT_ERROR(RunOperator("Attention", 23, {packed, packed, packed},
+                           {{"q_num_heads", 4}, {"kv_num_heads", 4}}),
+               "6 elements do not divide into 4 heads");
+}
+
+TEST_CASE("RotaryEmbedding turns part of a head, and checks its positions") {
+  const auto run = [](int interleaved, int64_t position) {
+    return RunOperator(
+        "RotaryEmbedding", 23,
+        {Floats({1, 1, 5}, {1, 2, 3, 4, 5}), Floats({1, 2}, {0, 1}), Floats({1, 2}, {1, 0}),
+         Int64s({1, 1}, {position})},
+        {{"num_heads", 1}, {"rotary_embedding_dim", 4}, {"interleaved", interleaved}});
+  };
+  ExpectEqual(run(0, 0), Floats({1, 1, 5}, {-3, 2, 1, 4, 5}));
+  ExpectEqual(run(1, 0), Floats({1, 1, 5}, {-2, 1, 3, 4, 5}));
+  EXPECT_ERROR(run(0, 1), "range");
+}
+
+TEST_CASE("linear attention goes on from its state") {
+  const Tensors all{RandomFloats({2, 5, 12}, 1), RandomFloats({2, 5, 6}, 2),
+                    RandomFloats({2, 5, 14}, 3), {},
+                    RandomFloats({2, 5, 6}, 4),  RandomFloats({2, 5, 1}, 5)};
+  const auto run = [&](int64_t first, int64_t last, const Tensor& state) {
+    Tensors inputs;
+    for (const Tensor& input : all)
+      inputs.push_back(input.count() > 0 ? Steps(input, 1, first, last) : state);
+    return RunOperator("LinearAttention", 27, inputs, {{"q_num_heads", 4}, {"kv_num_heads", 2}}, 2);
+  };
+  ExpectEqual(run(2, 5, run(0, 2, {})[1])[0], Steps(run(0, 5, {})[0], 1, 2, 5));
+}
+
+}  // namespace
+
+}  // namespace sanderling
