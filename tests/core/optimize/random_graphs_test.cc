@@ -1,0 +1,89 @@
+// Random graphs, rich in the rules' patterns and their near misses, give the same results at every
+// level. SANDERLING_GRAPHS sets their number and SANDERLING_FIRST_GRAPH the first seed.
+#include <catch2/catch_test_macros.hpp>
+#include <cstdlib>
+#include <random>
+#include <string>
+
+#include "support/random_graph.h"
+
+namespace sanderling {
+namespace {
+
+uint32_t Setting(const char* name, uint32_t fallback) {
+  const char* text = std::getenv(name);
+  return text != nullptr ? std::stoul(text) : fallback;
+}
+
+// The same elements over again, with each named size anywhere from 0 to 4. Axes of one name
+// usually agree.
+Tensors OtherFeeds(const Expressions& inputs, uint32_t seed) {
+  std::mt19937 engine(seed);
+  const uint32_t shift = engine() % 25;
+  Tensors feeds;
+  for (const Expression& input : inputs) {
+    Shape shape;
+    for (const auto& [size, name] : input.term()->declared) {
+      const uint32_t usual = name == "n" ? shift % 5 : shift / 5;
+      shape.push_back(size >= 0 ? size : engine() % 8 == 0 ? 1 : usual);
+    }
+    const Tensor& sample = input.value();
+    const Tensor& feed = feeds.emplace_back(sample.type(), shape);
+    for (size_t i = 0; i < feed.byte_size(); ++i) feed.data()[i] = sample.data()[i % sample.byte_size()];
+  }
+  return feeds;
+}
+
+void CheckGraph(uint32_t seed) {
+  const std::vector<Drawn> outputs = RandomGraph(seed);
+  Expressions expressions;
+  for (const Drawn& output : outputs) expressions.push_back(output.expression);
+  const WrittenModel written = Write(expressions);
+  INFO("seed " << seed << "\n" << Listing(expressions));
+  const auto disabled = Load(written.model, OptimizationLevel::kDisabled);
+  const auto basic = Load(written.model, OptimizationLevel::kBasic);
+  const auto all = Load(written.model, OptimizationLevel::kAll);
+
+  const Tensors feeds = written.Samples();
+  const Tensors expected = Run(*disabled, feeds);
+  const Tensors exact = Run(*basic, feeds);
+  const Tensors rounded = Run(*all, feeds);
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    CAPTURE(i);
+    const Tolerance tolerance{0, outputs[i].error};
+    CHECK(Difference(expected[i], expressions[i].value(), tolerance) == "");
+    CHECK(Difference(exact[i], expected[i]) == "");
+    CHECK(Difference(rounded[i], expected[i], tolerance) == "");
+  }
+
+  // Other sizes need not fit the graph, and the bounds on rounding are those of the sample.
+  const Tensors others = OtherFeeds(written.inputs, seed);
+  Tensors resized;
+  try {
+    resized = Run(*disabled, others);
+  } catch (const Error&) {
+    return;
+  }
+  std::string shapes;
+  for (const Tensor& feed : others) AppendItem(shapes, ToString(feed.shape()));
+  INFO("resized to " << shapes);
+  const Tensors resized_exact = Run(*basic, others);
+  const Tensors resized_rounded = Run(*all, others);
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    CAPTURE(i);
+    CHECK(Difference(resized_exact[i], resized[i]) == "");
+    CHECK(resized_rounded[i].shape() == resized[i].shape());
+  }
+}
+
+TEST_CASE("Random graphs give the same results at every level") {
+  const uint32_t first = Setting("SANDERLING_FIRST_GRAPH", 0);
+  const uint32_t count = Setting("SANDERLING_GRAPHS", 500);
+  for (uint32_t seed = first; seed < first + count; ++seed) {
+    CAPTURE(seed);
+    CHECK_NOTHROW(CheckGraph(seed));
+  }
+}
+
+}  // namespace
+}  // namespace sanderling

@@ -1,0 +1,297 @@
+#include "support/random_graph.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+#include <random>
+
+#include "base/error.h"
+
+namespace sanderling {
+namespace {
+
+using enum ElementType;
+
+// The largest finite magnitude.
+double Magnitude(const Expression& x) {
+  double largest = 0;
+  for (const double value : NumbersOf(x.value())) {
+    if (std::isfinite(value)) largest = std::max(largest, std::abs(value));
+  }
+  return largest;
+}
+
+// What is evaluated within a list in braces is evaluated in order, and arguments are not; so two
+// draws never share a call.
+class Generator {
+ public:
+  explicit Generator(uint32_t seed) : engine_(seed) {}
+
+  std::vector<Drawn> Draw() {
+    const ElementType type = AnyType();
+    for (size_t i = 1 + Below(2); i > 0; --i) values_.push_back({NewInput(type)});
+    for (int step = 0; step < 10; ++step) {
+      const Drawn x = Chance(4) ? AnyValue() : values_.back();
+      try {
+        const Drawn next = Step(x);
+        const size_t count = next.expression.value().count();
+        if (count < 2000 && Magnitude(next.expression) < Limit(next)) values_.push_back(next);
+      } catch (const Error&) {
+        continue;  // The operands did not fit.
+      }
+    }
+    std::vector<Drawn> outputs;
+    for (size_t i = Below(3); i > 0; --i) outputs.push_back(AnyValue());
+    outputs.push_back(values_.back());
+    return outputs;
+  }
+
+ private:
+  size_t Below(size_t limit) { return limit == 0 ? 0 : engine_() % limit; }
+  int64_t Between(int64_t low, int64_t high) { return low + Below(high - low + 1); }
+  bool Chance(size_t one_in) { return Below(one_in) == 0; }
+  template <class T>
+  T OneOf(std::initializer_list<T> choices) {
+    return choices.begin()[Below(choices.size())];
+  }
+  const Drawn& AnyValue() { return values_[Below(values_.size())]; }
+  ElementType AnyType() {
+    return OneOf({kFloat32, kFloat32, kFloat32, kFloat32, kFloat64, kFloat16, kInt32, kInt64, kInt8,
+                  kUint8, kUint16, kUint32, kUint64});
+  }
+
+  // Floats stay far from overflow, where rounding would decide between a number and infinity.
+  static double Limit(const Drawn& x) {
+    const ElementType type = x.expression.type();
+    return !IsFloat(type) ? INFINITY : type == kFloat16 ? 200 : 1e9;
+  }
+
+  Expression NewInput(ElementType type) {
+    DeclaredShape shape;
+    for (size_t axis = Chance(10) ? 0 : 1 + Below(3); axis > 0; --axis) {
+      shape.push_back(OneOf<DeclaredSize>({1, 2, 3, 4, "n", "m", "m"}));
+    }
+    return Input(type, shape);
+  }
+
+  // Mostly a scalar; else with some sizes of `x`, or one that broadcasts it.
+  Expression ConstantFor(const Expression& x, std::initializer_list<double> choices) {
+    Shape shape;
+    if (Chance(3)) {
+      if (Chance(3)) shape.push_back(Between(1, 2));
+      for (const int64_t size : x.value().shape()) shape.push_back(Chance(2) ? size : 1);
+    }
+    std::vector<double> elements(shape.Count(), OneOf(choices));
+    if (!elements.empty() && Chance(4)) elements.back() = OneOf(choices);
+    return Numbers(x.type(), shape, elements);
+  }
+
+  // `result` may round on its own, and carries `inherited` from its operands.
+  static Drawn Rounded(const Expression& result, double inherited) {
+    if (!IsFloat(result.type())) return {result};
+    const int bits = result.type() == kFloat16 ? 9 : result.type() == kFloat32 ? 21 : 50;
+    return {result, inherited + std::ldexp(Magnitude(result) + inherited + 1e-4, -bits)};
+  }
+
+  Drawn Step(const Drawn& x) {
+    const ElementType type = x.expression.type();
+    switch (Below(12)) {
+      case 0:
+      case 1:
+      case 2:
+        return WithConstant(x);
+      case 3:
+        return WithValue(x);
+      case 4:
+        return IsFloat(type) ? Steep(x) : Drawn{Rotation(x.expression)};
+      case 5:
+        return Recast(x);
+      case 6:
+        return Branching(x);
+      default: {
+        const size_t kind = Below(9);
+        Drawn moved{Move(x.expression, kind), x.error};
+        if (Chance(2)) return moved;
+        values_.push_back(moved);
+        return {Move(moved.expression, kind), x.error};
+      }
+    }
+  }
+
+  Drawn WithConstant(const Drawn& x) {
+    const Expression c = ConstantFor(x.expression, {0, 0, -0.0, 1, 1, -1, 2, 4, 8, 3, -4, 0.5});
+    const std::string op_type = OneOf({"Add", "Sub", "Mul", "Div"});
+    const bool swapped = Chance(3);
+    if (x.error != 0) {
+      // Rounding may not decide what a zero divides, or the sign of an infinity.
+      const std::vector<double> numbers = NumbersOf(c.value());
+      Require(op_type != "Div" || (!swapped && std::ranges::count(numbers, 0) == 0), "too steep");
+    }
+    const double gain = op_type == "Mul" ? Magnitude(c) : op_type == "Div" ? 2 : 1;
+    return Rounded(swapped ? Arithmetic(op_type, c, x.expression) : Arithmetic(op_type, x.expression, c),
+                   gain * x.error);
+  }
+
+  Drawn WithValue(const Drawn& x) {
+    const Drawn y = Chance(3) ? x : AnyValue();
+    Require(x.expression.type() == y.expression.type(), "the types differ");
+    if (Chance(2)) {
+      return Rounded(Arithmetic(OneOf({"Add", "Sub"}), x.expression, y.expression), x.error + y.error);
+    }
+    Require(x.error + y.error == 0, "rounding may decide whether an infinity meets a zero");
+    return Rounded(x.expression * y.expression, 0);
+  }
+
+  // Functions that would magnify an error without bound.
+  Drawn Steep(const Drawn& x) {
+    Require(x.error == 0, "too steep");
+    if (Chance(2)) {
+      return Rounded(Power(x.expression, ConstantFor(x.expression, {1, 2, 3, 0.5, -1})), 0);
+    }
+    Drawn result = Rounded(Operator("Sqrt", {x.expression}), 0);
+    for (size_t i = Below(3); i > 0; --i) {
+      values_.push_back(result);
+      const Expression& root = result.expression;
+      result = Rounded(Chance(2) ? 1 / root : Operator("Reciprocal", {root}), 0);
+      result.error *= 3;
+    }
+    return result;
+  }
+
+  Expression Rotation(const Expression& x) {
+    const int width = BitWidth(x.type());
+    const auto amount = static_cast<double>(Between(0, width));
+    const Expression high = ShiftedLeft(x, ConstantFor(x, {amount, amount, amount, 1}));
+    const Expression low = ShiftedRight(x, width - amount + (Chance(5) ? 1 : 0));
+    if (Chance(5)) values_.push_back({high});
+    return Arithmetic(OneOf({"BitwiseOr", "BitwiseXor", "Add", "BitwiseAnd"}), low, high);
+  }
+
+  Drawn Recast(Drawn x) {
+    for (size_t i = 1 + Below(2); i > 0; --i) {
+      const ElementType type = AnyType();
+      Require(x.error == 0 || IsFloat(type), "rounding may cross an integer");
+      Require(!IsFloat(type) || x.error == 0 || Magnitude(x.expression) < 200, "it may overflow");
+      const Expression cast = As(type, x.expression);
+      x = x.error == 0 ? Drawn{cast} : Rounded(cast, x.error);
+    }
+    return x;
+  }
+
+  Drawn Branching(const Drawn& x) {
+    const bool taken = Chance(2);
+    const Tensor flag = Tensor::Scalar(taken);
+    const Expression condition = Chance(2) ? Expression(flag) : Input(flag, {});
+    const Drawn other = Chance(2) ? WithConstant(x) : AnyValue();
+    Require(other.expression.type() == x.expression.type(), "the types differ");
+    return {Branch(condition, x.expression, other.expression), (taken ? x : other).error};
+  }
+
+  // The size of an axis, as a number or read from the shape of some value that has it.
+  Expression SizeLike(const Expression& x, int64_t axis) {
+    const int64_t size = x.value().shape()[axis];
+    if (Chance(4)) return Int64s({size});
+    const Expression source = Chance(4) ? AnyValue().expression : x;
+    const Shape& shape = source.value().shape();
+    if (source.term() != x.term()) axis = std::ranges::find(shape, size) - shape.begin();
+    return Operator("Gather", {Operator("Shape", {source}), Int64s({axis})});
+  }
+
+  Expression ComputedTarget(const Expression& x) {
+    Expressions sizes;
+    for (size_t axis = 0; axis < x.value().rank(); ++axis) {
+      const Expression size = SizeLike(x, static_cast<int64_t>(axis));
+      if (!sizes.empty() && Chance(3)) {
+        sizes.back() = sizes.back() * size;
+      } else {
+        sizes.push_back(size);
+      }
+    }
+    if (sizes.empty() || Chance(3)) sizes.insert(sizes.begin() + Below(sizes.size()), Int64s({1}));
+    if (Chance(4)) std::swap(sizes.front(), sizes.back());
+    if (Chance(3)) {
+      const Expression special = Int64s({Between(-1, 0)});
+      sizes[Below(sizes.size())] = special;
+    }
+    return Operator("Concat", sizes, {{"axis", 0}});
+  }
+
+  Expression Move(const Expression& x, size_t kind) {
+    const size_t rank = x.value().rank();
+    const int64_t axis = static_cast<int64_t>(Below(rank)) - (Chance(3) ? rank : 0);
+    switch (kind) {
+      case 0:
+      case 1:
+        return Operator("Reshape", {x, ComputedTarget(x)}, {{"allowzero", Chance(4) ? 1 : 0}});
+      case 2:
+        if (Chance(4)) return Operator("Flatten", {x}, {{"axis", axis}});
+        return Operator(OneOf({"Squeeze", "Unsqueeze"}), {x, Int64s({axis})});
+      case 3: {
+        if (rank == 0 || Chance(4)) return Operator("Transpose", {x});
+        Ints permutation(rank);
+        std::iota(permutation.begin(), permutation.end(), 0);
+        for (size_t i = 1; i < rank; ++i) std::swap(permutation[i], permutation[Below(i + 1)]);
+        return Operator("Transpose", {x}, {{"perm", permutation}});
+      }
+      case 4: {
+        const int64_t step = OneOf({1, 1, 1, 2, -1, -2});
+        const int64_t start = step > 0 ? OneOf({0, 0, 1, -2, -9}) : OneOf({-1, 2, 9});
+        const int64_t end = step > 0 ? OneOf<int64_t>({INT64_MAX, 9, 3, -1})
+                                     : OneOf<int64_t>({INT64_MIN, -9, 0});
+        return Operator("Slice", {x, Int64s({start}), Int64s({end}), Int64s({axis}), Int64s({step})});
+      }
+      case 5: {
+        const Ints amounts = {OneOf({0, 0, 1, 2, -1}), OneOf({0, 0, 1, -1})};
+        const Expression fill = Number(x.type(), OneOf({0.0, 0.0, 0.0, -0.0, 3.0}));
+        return Operator("Pad", {x, Int64s(amounts), fill, Int64s({axis})},
+                        {{"mode", OneOf({"constant", "constant", "constant", "edge"})}});
+      }
+      case 6:
+        if (Chance(2)) return Operator("Expand", {x, Operator("Shape", {AnyValue().expression})});
+        return Operator("Expand", {x, Int64s({Between(1, 2), Between(1, 3)})});
+      case 7: {
+        Expressions parts(1 + Below(2), x);
+        Shape shape = x.value().shape();
+        shape[ResolveAxis(axis, rank)] = Between(0, 1);
+        if (Chance(2)) parts.insert(parts.begin(), Tensor::Zeros(x.type(), shape));
+        return Operator("Concat", parts, {{"axis", axis}});
+      }
+      default:
+        return Operator(OneOf({"Abs", "Neg", "Relu"}), {x});
+    }
+  }
+
+  std::mt19937 engine_;
+  std::vector<Drawn> values_;
+};
+
+std::string ListedName(const Expression& x, std::map<const ExpressionTerm*, std::string>& names,
+                       std::string& listing) {
+  const ExpressionTerm* term = x.term();
+  if (names.contains(term)) return names[term];
+  std::string operands;
+  if (term->op_type == "Constant") {
+    for (const double number : NumbersOf(x.value())) AppendItem(operands, ToString(number), " ");
+    return Format("{}<{}>", x.value().shape(), operands);
+  }
+  for (const Expression& input : term->inputs) AppendItem(operands, ListedName(input, names, listing));
+  for (const auto& [size, name] : term->declared) AppendItem(operands, size < 0 ? name : ToString(size));
+  const std::string name = Format("v{}", names.size());
+  listing += Format("{} = {}({}): {}{}\n", name, term->op_type, operands, x.type(), x.value().shape());
+  return names[term] = name;
+}
+
+}  // namespace
+
+std::vector<Drawn> RandomGraph(uint32_t seed) { return Generator(seed).Draw(); }
+
+std::string Listing(const Expressions& outputs) {
+  std::map<const ExpressionTerm*, std::string> names;
+  std::string listing;
+  std::string results;
+  for (const Expression& output : outputs) AppendItem(results, ListedName(output, names, listing));
+  return listing + "outputs: " + results;
+}
+
+}  // namespace sanderling
