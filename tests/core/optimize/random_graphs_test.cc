@@ -5,6 +5,7 @@
 #include <random>
 #include <string>
 
+#include "base/error.h"
 #include "support/random_graph.h"
 
 namespace sanderling {
