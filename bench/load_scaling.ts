@@ -29,7 +29,9 @@ const BLOCKS: Record<string, (x: string, y: string) => string[]> = {
 function model(block: (x: string, y: string) => string[], nodeCount: number): Uint8Array {
   const repeats = nodeCount / block('', '').length;
   const nodes = Array.from({ length: repeats }, (_, i) => {
-    return block(`v${i}`, `v${i + 1}`).join('\n').replaceAll('#', String(i));
+    return block(`v${i}`, `v${i + 1}`)
+      .join('\n')
+      .replaceAll('#', String(i));
   });
   return modelFromText(`
     <ir_version: 10, opset_import: ["": 21]>

@@ -22,7 +22,7 @@ constexpr Family kTidying[] = {ShapeRules, MovementRules};
 
 constexpr PassRow kPasses[] = {
     // Clean-up. It leaves arithmetic in the canonical forms that the fusions expect.
-    {Folding::kKeepQuantized, {CastRules, AlgebraRules, ShiftRules, SparseMergeRules}},
+    {Folding::kKeepQuantized, {BranchRules, CastRules, AlgebraRules, ShiftRules, SparseMergeRules}},
     // Functions that exporters spell out, while their parts are still in ONNX's layout.
     // Quantised operators, from the float ones between DequantizeLinear and QuantizeLinear.
     // Layout: Transposes are pushed through the graph and cancel.

@@ -1,5 +1,4 @@
 // The hash merge, for sparse tensors with one cell at each address.
-#include <memory>
 #include <optional>
 #include <utility>
 
@@ -29,15 +28,6 @@ std::optional<SparseMerge::Inlined> AsOneOperator(const Graph& combine) {
   return SparseMerge::Inlined{binary->kind(), operands[0] == b};
 }
 
-std::unique_ptr<Graph> CopyOf(const Graph& body) {
-  auto copy = std::make_unique<Graph>();
-  for (const Wire input : body.inputs()) copy->AddInput(input->fact, input->name);
-  Builder builder;
-  const Wires outputs = builder.Inline(body, copy->inputs());
-  copy->Complete(std::move(builder), outputs);
-  return copy;
-}
-
 void UseHashMerge(const Node& node, Patch& patch) {
   const SparseMerge* merge = node.As<SparseMerge>();
   if (merge == nullptr || merge->is_hashed()) return;
@@ -54,7 +44,7 @@ void UseHashMerge(const Node& node, Patch& patch) {
   if (inlined) {
     inputs.resize(inputs.size() - node.capture_count);
   } else {
-    bodies.push_back(CopyOf(combine));
+    bodies.push_back(Copy(combine));
   }
   const Wires outputs = patch.AddNode(MakeOp<SparseMerge>(inlined), inputs, std::move(bodies),
                                       inlined ? 0 : node.capture_count);

@@ -87,7 +87,8 @@ TEST_CASE("Scalar, dense, mixed and mixed-type merges stay generic") {
               Floats({1}, {3}));
   ExpectEqual(Merge{{none, Floats({1, 2}, {5, 6}), none, Floats({1, 2}, {2, 9})}}.Results(false)[1],
               Floats({1, 2}, {3, -3}));
-  const Merge mixed{{Column({1}), Floats({1, 2}, {5, 6}), Column({2, 1}), Floats({2, 2}, {1, 2, 3, 9})}};
+  const Merge mixed{
+      {Column({1}), Floats({1, 2}, {5, 6}), Column({2, 1}), Floats({2, 2}, {1, 2, 3, 9})}};
   ExpectEqual(mixed.Results(false)[1], Floats({2, 2}, {2, -3, 1, 2}));
   const Merge types{{Column({1}), Floats({1}, {5}), Column({1}), TensorOf<double>({1}, {1e-12})}};
   ExpectEqual(types.Results(false)[1], TensorOf<double>({1}, {5 - 1e-12}));

@@ -148,7 +148,8 @@ TEST_CASE("Constants are added, and stand on the right") {
 }
 
 TEST_CASE("Integers are shifted by powers of two") {
-  for (const ElementType type : {kInt8, kUint8, kInt16, kUint16, kInt32, kUint32, kInt64, kUint64}) {
+  for (const ElementType type :
+       {kInt8, kUint8, kInt16, kUint16, kInt32, kUint32, kInt64, kUint64}) {
     const double highest = std::ldexp(1, BitWidth(type) - (IsSignedInteger(type) ? 2 : 1));
     const Tensor powers = Numbers(type, {4, 1, 1}, {1, 2, 8, highest});
     ExpectFires("times-power-of-two", Whole(type) * powers);
@@ -170,7 +171,7 @@ TEST_CASE("A spelled-out rotation is one node") {
     const Expression turned = ShiftedLeft(x, 3) | ShiftedRight(x, BitWidth(type) - 3);
     const auto session = ExpectFires("rotation", turned);
     CHECK(CountNodes(*session) == 1);
-    CHECK(CountNodes(*session, "CyclicShiftBits") == 1);
+    CHECK(CountNodes(*session, "RotateLeft") == 1);
   }
   const Expression x = Whole(kUint32);
   const Expression high = ShiftedLeft(x, 5);

@@ -30,17 +30,20 @@ Tensors OtherFeeds(const Expressions& inputs, uint32_t seed) {
     }
     const Tensor& sample = input.value();
     const Tensor& feed = feeds.emplace_back(sample.type(), shape);
-    for (size_t i = 0; i < feed.byte_size(); ++i) feed.data()[i] = sample.data()[i % sample.byte_size()];
+    for (size_t i = 0; i < feed.byte_size(); ++i)
+      feed.data()[i] = sample.data()[i % sample.byte_size()];
   }
   return feeds;
 }
 
-void CheckGraph(uint32_t seed) {
-  const std::vector<Drawn> outputs = RandomGraph(seed);
+Expressions ExpressionsOf(const std::vector<Drawn>& outputs) {
   Expressions expressions;
   for (const Drawn& output : outputs) expressions.push_back(output.expression);
-  const WrittenModel written = Write(expressions);
-  INFO("seed " << seed << "\n" << Listing(expressions));
+  return expressions;
+}
+
+void CompareLevels(const std::vector<Drawn>& outputs, uint32_t seed) {
+  const WrittenModel written = Write(ExpressionsOf(outputs));
   const auto disabled = Load(written.model, OptimizationLevel::kDisabled);
   const auto basic = Load(written.model, OptimizationLevel::kBasic);
   const auto all = Load(written.model, OptimizationLevel::kAll);
@@ -52,7 +55,7 @@ void CheckGraph(uint32_t seed) {
   for (size_t i = 0; i < outputs.size(); ++i) {
     CAPTURE(i);
     const Tolerance tolerance{0, outputs[i].error};
-    CHECK(Difference(expected[i], expressions[i].value(), tolerance) == "");
+    CHECK(Difference(expected[i], outputs[i].expression.value(), tolerance) == "");
     CHECK(Difference(exact[i], expected[i]) == "");
     CHECK(Difference(rounded[i], expected[i], tolerance) == "");
   }
@@ -81,8 +84,9 @@ TEST_CASE("Random graphs give the same results at every level") {
   const uint32_t first = Setting("SANDERLING_FIRST_GRAPH", 0);
   const uint32_t count = Setting("SANDERLING_GRAPHS", 500);
   for (uint32_t seed = first; seed < first + count; ++seed) {
-    CAPTURE(seed);
-    CHECK_NOTHROW(CheckGraph(seed));
+    const std::vector<Drawn> outputs = RandomGraph(seed);
+    INFO("seed " << seed << "\n" << Listing(ExpressionsOf(outputs)));
+    CHECK_NOTHROW(CompareLevels(outputs, seed));
   }
 }
 

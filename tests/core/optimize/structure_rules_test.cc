@@ -13,7 +13,9 @@ Expression Of(const char* op_type, const Expression& x) { return Operator(op_typ
 Expression With(const char* op_type, const Expression& x, const Ints& list) {
   return Operator(op_type, {x, Int64s(list)});
 }
-Expression SizeOf(const Expression& x, int64_t axis) { return With("Gather", Of("Shape", x), {axis}); }
+Expression SizeOf(const Expression& x, int64_t axis) {
+  return With("Gather", Of("Shape", x), {axis});
+}
 Expression Joined(const Expressions& parts, int axis = 0) {
   return Operator("Concat", parts, {{"axis", axis}});
 }
@@ -35,7 +37,7 @@ TEST_CASE("Constants fold within a budget") {
   const Expression weights = RandomFloats({40, 7}, 1);
   CHECK(CountNodes(*ExpectFires("fold-constants", Of("Exp", Of("Abs", weights)), 2)) == 0);
   ExpectFires("fold-constants", InBranch(Of("Exp", weights)));
-  ExpectFires("fold-constants", Of("NonZero", weights));
+  CHECK(CountNodes(*Load(Write({Of("NonZero", weights)}).model)) == 0);
   ExpectDeclines("fold-constants", weights + FiniteInput({7}));
 
   ModelWriter filled;
@@ -90,7 +92,7 @@ TEST_CASE("A branch on a constant is inlined") {
 TEST_CASE("Arithmetic on shapes becomes one node") {
   const Expression x = Real();
   const Expression sizes = Joined({(SizeOf(x, 1) * 4 - 1) / 2, Of("Neg", SizeOf(x, 1))});
-  const auto session = ExpectFires("shape-arithmetic", sizes, 7);
+  const auto session = ExpectFires("shape-arithmetic", sizes, 9);
   CHECK(CountNodes(*session) == 1);
   ExpectEqual(Run(*session, {RandomFloats({2, 0}, 1)})[0], Int64s({0, 0}));
   ExpectEqual(Run(*session, {RandomFloats({2, 3}, 1)})[0], Int64s({5, -3}));
@@ -149,7 +151,8 @@ TEST_CASE("Transposes that move nothing, or follow each other, go") {
   CHECK(CountNodes(*ExpectFires("chained-transposes", Turned(turned, {2, 0, 1}))) == 0);
   ExpectFires("chained-transposes", Turned(turned, {0, 2, 1}));
   ExpectFires("chained-transposes", {Of("Transpose", turned), turned, InBranch(turned)});
-  ExpectDeclines("chained-transposes", Of("Transpose", With("Tile", With("Reshape", turned, {4, -1}), {2, 1})));
+  ExpectDeclines("chained-transposes",
+                 Of("Transpose", With("Tile", With("Reshape", turned, {4, -1}), {2, 1})));
 }
 
 TEST_CASE("Slices that take everything, or follow each other, go") {
@@ -187,7 +190,8 @@ TEST_CASE("Only zeros around an image become a convolution's own padding") {
   const Ints margins = {0, 0, 1, 2, 0, 0, 3, 0};
   const Expression padded = Padded(image, margins);
   ExpectFires("pad-into-conv", convolve(padded));
-  ExpectFires("pad-into-conv", convolve(padded, {{"pads", Ints{1, 0, 0, 2}}, {"strides", Ints{2, 1}}}));
+  ExpectFires("pad-into-conv",
+              convolve(padded, {{"pads", Ints{1, 0, 0, 2}}, {"strides", Ints{2, 1}}}));
   ExpectDeclines("pad-into-conv", convolve(padded, {{"auto_pad", "SAME_UPPER"}}));
   ExpectDeclines("pad-into-conv", {convolve(padded), padded});
   ExpectDeclines("pad-into-conv", convolve(Padded(image, margins, 1)));

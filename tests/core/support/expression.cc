@@ -28,8 +28,8 @@ Tensor Cycled(ElementType type, const Shape& shape, const std::vector<T>& values
 
 Tensor AwkwardValues(ElementType type, const Shape& shape) {
   if (IsFloat(type)) {
-    return Cycled<double>(type, shape,
-                          {-2.75, 3, -0.0, NAN, -INFINITY, 0, INFINITY, 0.3, 1, -1, 17.5, 1e-3, -9});
+    return Cycled<double>(
+        type, shape, {-2.75, 3, -0.0, NAN, -INFINITY, 0, INFINITY, 0.3, 1, -1, 17.5, 1e-3, -9});
   }
   const auto highest = static_cast<int64_t>((uint64_t{1} << (BitWidth(type) - 1)) - 1);
   return Cycled<int64_t>(type, shape,

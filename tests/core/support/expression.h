@@ -1,5 +1,5 @@
-// Models written as expressions: `Input<float>({2, "n"}) * 3 + 1`. Each knows its value for a sample
-// feed, worked out by the plain reference.
+// Models written as expressions: `Input<float>({2, "n"}) * 3 + 1`. Each knows its value for a
+// sample feed, worked out by the plain reference.
 #ifndef SANDERLING_SUPPORT_EXPRESSION_H_
 #define SANDERLING_SUPPORT_EXPRESSION_H_
 

@@ -129,15 +129,17 @@ class Generator {
       Require(op_type != "Div" || (!swapped && std::ranges::count(numbers, 0) == 0), "too steep");
     }
     const double gain = op_type == "Mul" ? Magnitude(c) : op_type == "Div" ? 2 : 1;
-    return Rounded(swapped ? Arithmetic(op_type, c, x.expression) : Arithmetic(op_type, x.expression, c),
-                   gain * x.error);
+    return Rounded(
+        swapped ? Arithmetic(op_type, c, x.expression) : Arithmetic(op_type, x.expression, c),
+        gain * x.error);
   }
 
   Drawn WithValue(const Drawn& x) {
     const Drawn y = Chance(3) ? x : AnyValue();
     Require(x.expression.type() == y.expression.type(), "the types differ");
     if (Chance(2)) {
-      return Rounded(Arithmetic(OneOf({"Add", "Sub"}), x.expression, y.expression), x.error + y.error);
+      return Rounded(Arithmetic(OneOf({"Add", "Sub"}), x.expression, y.expression),
+                     x.error + y.error);
     }
     Require(x.error + y.error == 0, "rounding may decide whether an infinity meets a zero");
     return Rounded(x.expression * y.expression, 0);
@@ -237,9 +239,10 @@ class Generator {
       case 4: {
         const int64_t step = OneOf({1, 1, 1, 2, -1, -2});
         const int64_t start = step > 0 ? OneOf({0, 0, 1, -2, -9}) : OneOf({-1, 2, 9});
-        const int64_t end = step > 0 ? OneOf<int64_t>({INT64_MAX, 9, 3, -1})
-                                     : OneOf<int64_t>({INT64_MIN, -9, 0});
-        return Operator("Slice", {x, Int64s({start}), Int64s({end}), Int64s({axis}), Int64s({step})});
+        const int64_t end =
+            step > 0 ? OneOf<int64_t>({INT64_MAX, 9, 3, -1}) : OneOf<int64_t>({INT64_MIN, -9, 0});
+        return Operator("Slice",
+                        {x, Int64s({start}), Int64s({end}), Int64s({axis}), Int64s({step})});
       }
       case 5: {
         const Ints amounts = {OneOf({0, 0, 1, 2, -1}), OneOf({0, 0, 1, -1})};
@@ -275,10 +278,13 @@ std::string ListedName(const Expression& x, std::map<const ExpressionTerm*, std:
     for (const double number : NumbersOf(x.value())) AppendItem(operands, ToString(number), " ");
     return Format("{}<{}>", x.value().shape(), operands);
   }
-  for (const Expression& input : term->inputs) AppendItem(operands, ListedName(input, names, listing));
-  for (const auto& [size, name] : term->declared) AppendItem(operands, size < 0 ? name : ToString(size));
+  for (const Expression& input : term->inputs)
+    AppendItem(operands, ListedName(input, names, listing));
+  for (const auto& [size, name] : term->declared)
+    AppendItem(operands, size < 0 ? name : ToString(size));
   const std::string name = Format("v{}", names.size());
-  listing += Format("{} = {}({}): {}{}\n", name, term->op_type, operands, x.type(), x.value().shape());
+  listing +=
+      Format("{} = {}({}): {}{}\n", name, term->op_type, operands, x.type(), x.value().shape());
   return names[term] = name;
 }
 

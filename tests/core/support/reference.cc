@@ -30,11 +30,7 @@ const Formulas<Integer> kInteger = {
     {"Add", [](Integer a, Integer b) { return a + b; }},
     {"Sub", [](Integer a, Integer b) { return a - b; }},
     {"Mul", [](Integer a, Integer b) -> Integer { return uint64_t(a) * uint64_t(b); }},
-    {"Div",
-     [](Integer a, Integer b) {
-       Require(b != 0, "division by zero");
-       return a / b;
-     }},
+    {"Div", [](Integer a, Integer b) { return a / b; }},
     {"BitwiseOr", [](Integer a, Integer b) { return a | b; }},
 };
 
@@ -55,13 +51,15 @@ size_t SourceIndex(const Shape& operand, const Shape& shape, size_t index) {
 template <class Stored, class T>
 Tensor Broadcasting(T (*formula)(T, T), const Tensor& a, const Tensor& b) {
   Shape shape;
-  for (const Dim dim : Broadcast(ToDims(a.shape()), ToDims(b.shape()))) shape.push_back(dim.value());
+  for (const Dim dim : Broadcast(ToDims(a.shape()), ToDims(b.shape())))
+    shape.push_back(dim.value());
   const Tensor left = Convert(a, ElementTypeOf<Stored>());
   const Tensor right = Convert(b, ElementTypeOf<Stored>());
   std::vector<Stored> result(shape.Count());
   for (size_t i = 0; i < result.size(); ++i) {
-    result[i] = static_cast<Stored>(formula(left.data<Stored>()[SourceIndex(a.shape(), shape, i)],
-                                            right.data<Stored>()[SourceIndex(b.shape(), shape, i)]));
+    result[i] =
+        static_cast<Stored>(formula(left.data<Stored>()[SourceIndex(a.shape(), shape, i)],
+                                    right.data<Stored>()[SourceIndex(b.shape(), shape, i)]));
   }
   return Convert(TensorOf(shape, result), a.type());
 }
@@ -69,8 +67,11 @@ Tensor Broadcasting(T (*formula)(T, T), const Tensor& a, const Tensor& b) {
 Tensor RunAlone(const std::string& op_type, Tensors inputs, const AttributeList& attributes) {
   ModelWriter model;
   ValueNames names;
-  const auto is_omitted = [](const Tensor& input) { return input.type() == ElementType::kUndefined; };
-  for (const Tensor& input : inputs) names.push_back(is_omitted(input) ? "" : model.InputLike(input));
+  const auto is_omitted = [](const Tensor& input) {
+    return input.type() == ElementType::kUndefined;
+  };
+  for (const Tensor& input : inputs)
+    names.push_back(is_omitted(input) ? "" : model.InputLike(input));
   model.Output(model.Add(op_type, names, attributes));
   std::erase_if(inputs, is_omitted);
   return Run(model, inputs, OptimizationLevel::kDisabled)[0];
@@ -86,6 +87,8 @@ Tensor Reference(const std::string& op_type, const Tensors& inputs,
     return Broadcasting<double>(kReal.at(op_type), a, b);
   }
   if (IsInteger(a.type()) && kInteger.contains(op_type)) {
+    // The operator fails on a quotient that does not exist or does not fit.
+    if (op_type == "Div") RunAlone(op_type, inputs, attributes);
     return IsSignedInteger(a.type()) ? Broadcasting<int64_t>(kInteger.at(op_type), a, b)
                                      : Broadcasting<uint64_t>(kInteger.at(op_type), a, b);
   }
