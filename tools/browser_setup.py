@@ -1,4 +1,4 @@
-"""Prints the path of a browser, after installing it if need be: browser_setup.py NAME"""
+"""Finds a browser, or installs Debian's."""
 
 from __future__ import annotations
 
@@ -38,7 +38,3 @@ def require_browser(name: str) -> str:
 def _find(name: str) -> str | None:
     chosen = os.environ.get(name.upper())
     return next(filter(None, map(shutil.which, [chosen] if chosen else PROGRAMS[name])), None)
-
-
-if __name__ == "__main__":
-    print(require_browser(sys.argv[1]))

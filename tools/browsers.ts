@@ -1,22 +1,18 @@
-// Finds and starts the browsers that the tests and the benchmark use.
-import { execFileSync } from 'node:child_process';
-import { fileURLToPath } from 'node:url';
-
+// Starts the browsers of the tests and the benchmark, headless. No flag touches their engines.
 import { type Browser, chromium } from 'playwright-core';
 
-/** The path of a browser, which is installed first where Debian's packages allow that. */
-export function browserPath(name: 'chromium' | 'firefox'): string {
-  const script = fileURLToPath(new URL('browser_setup.py', import.meta.url));
-  return execFileSync('python3', [script, name], {
-    encoding: 'utf8',
-    stdio: ['ignore', 'pipe', 'inherit'],
-  }).trim();
-}
+import { locate } from './locate.js';
 
-/** Starts headless Chromium. No flag touches its JavaScript or WebAssembly engine. */
 export function launchChromium(): Promise<Browser> {
   return chromium.launch({
-    executablePath: browserPath('chromium'),
+    executablePath: locate('browser', 'chromium'),
     args: ['--disable-gpu', '--disable-quic'],
   });
+}
+
+/** Through Puppeteer, since Playwright drives only its own build of Firefox. */
+export async function launchFirefox() {
+  const { launch } = await import('puppeteer-core');
+  const executablePath = locate('browser', 'firefox');
+  return launch({ browser: 'firefox', executablePath, protocolTimeout: 600_000 });
 }

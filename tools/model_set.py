@@ -1,12 +1,14 @@
-"""Fetches or exports the named models, or else all, and prints their folders.
+"""Fetches or exports the models of the benchmark.
 
 Each becomes a folder of the cache in ONNX's backend-test layout.
 """
 
 from __future__ import annotations
 
+import os
 import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 import toolchain
@@ -38,8 +40,6 @@ DERIVED = {
     "minilm_128_int8": [*INT8_MINILM, "--texts", "1x128", *INT8_TOLERANCE],
     "mobilenet_v2_qdq": ["--quantize", str(MODELS / "mobilenet_v2/model.onnx"), *INT8_TOLERANCE],
 }
-# What the benchmark races unless it is given models.
-FLOAT_SET = (*EXPORTED, "minilm_16", "minilm_128")
 NAMES = (*EXPORTED, *DERIVED)
 
 
@@ -63,6 +63,19 @@ def require_model(name: str) -> Path:
     return folder
 
 
-if __name__ == "__main__":
-    for model in sys.argv[1:] or NAMES:
-        print(require_model(model))
+def require_litert_model(name: str) -> Path:
+    """Returns the folder of the model `name`, with a conversion for LiteRT as model.tflite."""
+    folder = require_model(name)
+    if not (folder / "model.tflite").exists():
+        announce(f"Converting the model {name} for LiteRT")
+        converter = toolchain.LITERT_CONVERTER.program("onnx2tf")
+        # The converter calls other programs of its environment, and rewrites its input.
+        variables = {
+            "PATH": f"{converter.parent}{os.pathsep}{os.environ['PATH']}",
+            "TQDM_DISABLE": "1",
+        }
+        with tempfile.TemporaryDirectory() as scratch:
+            model = shutil.copy(folder / "model.onnx", scratch)
+            run(converter, "-i", model, "-o", scratch, variables=variables, quiet=True)
+            shutil.move(f"{scratch}/model_float32.tflite", folder / "model.tflite")
+    return folder

@@ -1,0 +1,43 @@
+"""Prints the path of something from outside the project, after fetching it if need be.
+
+locate.py browser chromium|firefox
+locate.py model NAME                    a folder of the benchmark's set
+locate.py litert-model NAME             the same, with a conversion for LiteRT
+locate.py hub REPOSITORY REVISION FILE  a file on Hugging Face
+locate.py photograph FILE               a sample picture of scikit-image
+"""
+
+from __future__ import annotations
+
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import toolchain
+from browser_setup import require_browser
+from model_set import require_litert_model, require_model
+
+
+def hub_file(repository: str, revision: str, file: str) -> str:
+    """Returns the copy in the cache of Hugging Face's own client."""
+    client = toolchain.ONNXRUNTIME.program("hf")
+    arguments = ["download", "--quiet", "--revision", revision, repository, file]
+    return subprocess.check_output([client, *arguments], text=True).strip()
+
+
+def photograph(file: str) -> Path:
+    """Returns one of the pictures that scikit-image ships."""
+    return toolchain.PHOTOGRAPHS.package("skimage") / "data" / file
+
+
+KINDS: dict[str, Callable[..., str | Path]] = {
+    "browser": require_browser,
+    "model": require_model,
+    "litert-model": require_litert_model,
+    "hub": hub_file,
+    "photograph": photograph,
+}
+
+if __name__ == "__main__":
+    print(KINDS[sys.argv[1]](*sys.argv[2:]))
