@@ -13,6 +13,12 @@ Rules ShapeRules();
 Rules AlgebraRules();
 Rules ShiftRules();
 Rules SparseMergeRules();
+Rules ActivationRules();
+Rules NormalizationRules();
+Rules AttentionRules();
+Rules LayoutRules();
+Rules ProductRules();
+Rules EpilogueRules();
 Rules ChainRules();
 Rules PackingRules();
 

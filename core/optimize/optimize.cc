@@ -24,10 +24,14 @@ constexpr PassRow kPasses[] = {
     // Clean-up. It leaves arithmetic in the canonical forms that the fusions expect.
     {Folding::kKeepQuantized, {BranchRules, CastRules, AlgebraRules, ShiftRules, SparseMergeRules}},
     // Functions that exporters spell out, while their parts are still in ONNX's layout.
+    {Folding::kKeepQuantized, {ActivationRules, NormalizationRules, AttentionRules}},
     // Quantised operators, from the float ones between DequantizeLinear and QuantizeLinear.
     // Layout: Transposes are pushed through the graph and cancel.
-    {Folding::kWithinBudget, {}},
+    {Folding::kWithinBudget, {LayoutRules}},
+    // What shows only now: constants per channel, and functions that a Transpose had cut in two.
+    {Folding::kNewNodes, {ProductRules, NormalizationRules, AttentionRules}},
     // Epilogues, which can reach their operators only once the Transposes are gone.
+    {Folding::kNewNodes, {EpilogueRules}},
     // Element-wise chains, from what no epilogue took.
     {Folding::kNewNodes, {ChainRules}},
     // Weights are packed last, since no rule can read them afterwards.

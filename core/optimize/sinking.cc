@@ -1,0 +1,84 @@
+#include "optimize/sinking.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "ops/transpose.h"
+#include "ops/views.h"
+#include "optimize/queries.h"
+
+namespace sanderling {
+namespace {
+
+bool IsTransposedBy(Wire wire, const Shape& permutation) {
+  const auto* transpose = wire->MadeBy<Transpose>();
+  return transpose != nullptr && transpose->permutation() == permutation;
+}
+
+// Whether transposing `wire` takes no time in a run.
+bool TransposesFreely(Wire wire) {
+  const auto is_long = [](Dim size) { return size != 1; };
+  return IsConstant(wire) || std::ranges::count_if(wire->fact.dims(), is_long) <= 1;
+}
+
+bool IsWorthwhile(const Shape& permutation, const Wires& operands) {
+  int saved = 0;
+  int added = 0;
+  bool is_shared = false;
+  for (const Wire operand : operands) {
+    if (!operand->fact.has_rank() || operand->fact.rank() > permutation.size()) return false;
+    if (IsTransposedBy(operand, permutation)) {
+      saved += TransposesFreely(operand) ? 0 : 1;
+      is_shared |= !HasOneUse(operand);
+    } else if (!TransposesFreely(operand)) {
+      ++added;
+    }
+  }
+  // A convolution's own Transpose nearly always meets the next convolution's, along every path.
+  if (IsChannelsFirst(permutation)) return added == 0 || saved > 0;
+  return added == 0 && !is_shared;
+}
+
+}  // namespace
+
+bool IsChannelsFirst(const Shape& permutation) {
+  const size_t rank = permutation.size();
+  return rank >= 3 && permutation[0] == 0 && permutation[1] == rank - 1 &&
+         std::is_sorted(permutation.begin() + 2, permutation.end());
+}
+
+std::optional<Sinking> Sinking::Past(const Node& node, const Wires& operands) {
+  for (const Wire operand : operands) {
+    const auto* transpose = operand->MadeBy<Transpose>();
+    if (transpose == nullptr || transpose->permutation().empty()) continue;
+    const Shape& permutation = transpose->permutation();
+    // Another Transpose would make a larger result dearer to transpose than the operand was.
+    const bool may_grow = IsChannelsFirst(permutation) || node.outputs.size() > 1 ||
+                          BroadcastsInto(node.output()->fact, operand->fact);
+    if (may_grow && IsWorthwhile(permutation, operands)) return Sinking(node, permutation);
+  }
+  return std::nullopt;
+}
+
+Ints Sinking::Axes(Ints axes) const {
+  for (int64_t& axis : axes) axis = Axis(axis);
+  return axes;
+}
+
+Wire Sinking::Untransposed(Patch& patch, Wire operand) const {
+  if (IsTransposedBy(operand, permutation_)) return operand->producer->input(0);
+  if (operand->fact.rank() == 0) return operand;
+  Ints missing(permutation_.size() - operand->fact.rank());
+  std::iota(missing.begin(), missing.end(), 0);
+  return Permute(patch, missing.empty() ? operand : Unsqueezed(patch, operand, missing),
+                 Inverse(permutation_));
+}
+
+void Sinking::Complete(Patch& patch, OpPtr op, const Wires& inputs) const {
+  const Wires outputs = patch.AddNode(std::move(op), inputs);
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    patch.Replace(node_.outputs[i], Permute(patch, outputs[i], permutation_));
+  }
+}
+
+}  // namespace sanderling
