@@ -99,6 +99,21 @@ class Table {
         [&] { Multiply(gemm); });
   }
 
+  // Likewise, with so many matrices in turn that each comes from main memory, as in a large model.
+  void Streamed(size_t rows, size_t depth, size_t columns) const {
+    constexpr size_t kTotalFloats = size_t{32} << 20;
+    const size_t size = PackedSize(depth, columns);
+    const Floats a(rows * depth);
+    const Floats b(kTotalFloats);
+    const Floats c(rows * columns);
+    size_t turn = 0;
+    Row(Format("streamed {}x{}x{}", rows, depth, columns), rows * depth * columns, [&] {
+      const float* matrix = b.data() + turn++ % (kTotalFloats / size) * size;
+      Multiply({rows, depth, columns, a.data(), depth, Panels::Packed(matrix, depth), c.data(),
+                columns});
+    });
+  }
+
   void Dynamic(const MatMulShape& shape) const {
     const auto [rows, depth, columns, transposed] = shape;
     const Floats a(rows * depth);
@@ -165,6 +180,8 @@ void TimeProducts(const Table& table) {
   table.Packed(6400, 64, 4);
   table.Packed(1, 256, 512);
   table.Packed(1, 2048, 1000);
+  for (const size_t rows : {1, 4, 16, 49, 128}) table.Streamed(rows, 384, 1536);
+  table.Streamed(16, 1536, 384);
   table.Dynamic({197, 64, 197, true});
   table.Dynamic({197, 197, 64, false});
   table.Dynamic({512, 512, 512, false});
@@ -178,7 +195,7 @@ void TimeConvolutions(const Table& table) {
   table.Convolution(kDirectConv, 56, 64, 128, 3, 2);
   table.Convolution(kDirectConv, 112, 32, 1, 3, 1);
   for (const ConvAlgorithm* algorithm : {&kDirectConv, &kWinograd2Conv, &kWinograd4Conv}) {
-    table.Convolution(*algorithm, 112, 8, 8, 3, 1);
+    table.Convolution(*algorithm, 96, 16, 16, 3, 1);
     table.Convolution(*algorithm, 56, 64, 64, 3, 1);
     table.Convolution(*algorithm, 28, 128, 128, 3, 1);
     table.Convolution(*algorithm, 14, 256, 256, 3, 1);

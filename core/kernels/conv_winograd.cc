@@ -3,104 +3,16 @@
 // convolution is one matrix product for each point, and the outputs are interpolated from those.
 #include <algorithm>
 #include <array>
-#include <numbers>
 
 #include "kernels/conv.h"
 #include "kernels/gemm.h"
 #include "kernels/simd.h"
 #include "kernels/unroll.h"
+#include "kernels/winograd_transforms.h"
 #include "kernels/work_blocks.h"
 
 namespace sanderling {
 namespace {
-
-// Two outputs from four products, at the points 0, 1, -1 and infinity.
-struct SmallTiles {
-  static constexpr size_t kOutputs = 2;
-  static constexpr size_t kPoints = 4;
-
-  static HWY_INLINE void Kernel(const F32x4 (&g)[3], F32x4 (&u)[kPoints]) {
-    u[0] = g[0];
-    u[1] = (g[0] + g[2] + g[1]) * Splat(0.5F);
-    u[2] = (g[0] + g[2] - g[1]) * Splat(0.5F);
-    u[3] = g[2];
-  }
-  static HWY_INLINE void Input(const F32x4 (&d)[kPoints], F32x4 (&v)[kPoints]) {
-    v[0] = d[0] - d[2];
-    v[1] = d[2] + d[1];
-    v[2] = d[2] - d[1];
-    v[3] = d[3] - d[1];
-  }
-  static HWY_INLINE void Output(const F32x4 (&m)[kPoints], F32x4 (&y)[kOutputs]) {
-    y[0] = m[0] + m[1] + m[2];
-    y[1] = m[1] - m[2] + m[3];
-  }
-};
-
-// Four outputs from six products, at 0, ±1/√2, ±√2 and infinity. Points that are each other's
-// reciprocals keep the coefficients near 1, and the rounding errors below those of the usual ±1,
-// ±2.
-struct LargeTiles {
-  static constexpr size_t kOutputs = 4;
-  static constexpr size_t kPoints = 6;
-  static constexpr float kFar = std::numbers::sqrt2_v<float>;
-  static constexpr float kNear = kFar / 2;
-
-  // The kernel's value at a point, over the product of that point's distances from the others.
-  static HWY_INLINE void Kernel(const F32x4 (&g)[3], F32x4 (&u)[kPoints]) {
-    const F32x4 near = MultiplyAdd(g[2], Splat(0.5F), g[0]);
-    const F32x4 far = MultiplyAdd(g[2], Splat(2), g[0]);
-    u[0] = g[0];
-    u[1] = MultiplyAdd(g[1], Splat(kNear), near) * Splat(-2.0F / 3);
-    u[2] = MultiplySubtract(g[1], Splat(kNear), near) * Splat(-2.0F / 3);
-    u[3] = MultiplyAdd(g[1], Splat(kFar), far) * Splat(1.0F / 6);
-    u[4] = MultiplySubtract(g[1], Splat(kFar), far) * Splat(1.0F / 6);
-    u[5] = g[2];
-  }
-  static HWY_INLINE void Input(const F32x4 (&d)[kPoints], F32x4 (&v)[kPoints]) {
-    const F32x4 near_even = d[4] - (d[2] + d[2]);
-    const F32x4 near_odd = d[3] - (d[1] + d[1]);
-    const F32x4 far_even = MultiplySubtract(d[2], Splat(0.5F), d[4]);
-    const F32x4 far_odd = MultiplySubtract(d[1], Splat(0.5F), d[3]);
-    v[0] = MultiplySubtract(d[2], Splat(2.5F), d[0] + d[4]);
-    v[1] = MultiplyAdd(near_odd, Splat(kNear), near_even);
-    v[2] = MultiplySubtract(near_odd, Splat(kNear), near_even);
-    v[3] = MultiplyAdd(far_odd, Splat(kFar), far_even);
-    v[4] = MultiplySubtract(far_odd, Splat(kFar), far_even);
-    v[5] = MultiplySubtract(d[3], Splat(2.5F), d[1] + d[5]);
-  }
-  static HWY_INLINE void Output(const F32x4 (&m)[kPoints], F32x4 (&y)[kOutputs]) {
-    const F32x4 near_even = m[1] + m[2];
-    const F32x4 near_odd = (m[1] - m[2]) * Splat(kNear);
-    const F32x4 far_even = m[3] + m[4];
-    const F32x4 far_odd = (m[3] - m[4]) * Splat(kFar);
-    y[0] = m[0] + near_even + far_even;
-    y[1] = near_odd + far_odd;
-    y[2] = MultiplyAdd(near_even, Splat(0.5F), far_even + far_even);
-    y[3] = MultiplyAdd(near_odd, Splat(0.5F), far_odd + far_odd + m[5]);
-  }
-};
-
-// Applies `kTransform` along both axes of the square that `load(y, x)` gives, and calls
-// `store(y, x, vector)` in row-major order. A square does not fit the registers, so the loops are
-// left rolled and the half-way values wait in memory.
-template <size_t kIn, size_t kOut, auto kTransform, class Load, class Store>
-HWY_INLINE void TransformSquare(const Load& load, const Store& store) {
-  F32x4 half_way[kOut][kIn];
-  F32x4 in[kIn];
-  F32x4 out[kOut];
-#pragma clang loop unroll(disable)
-  for (size_t x = 0; x < kIn; ++x) {
-    Unroll<kIn>([&](auto y) { in[y] = load(y, x); });
-    kTransform(in, out);
-    Unroll<kOut>([&](auto y) { half_way[y][x] = out[y]; });
-  }
-#pragma clang loop unroll(disable)
-  for (size_t y = 0; y < kOut; ++y) {
-    kTransform(half_way[y], out);
-    Unroll<kOut>([&](auto x) { store(y, x, out[x]); });
-  }
-}
 
 // The transformed inputs and products of a block take about this much of the second-level cache.
 constexpr size_t kBlockBytes = size_t{384} * 1024;
@@ -137,7 +49,6 @@ struct Blocks {
     input_step = WholeLines(CheckedBytes({size, inputs, sizeof(float)})) | kLineFloats;
     output_step = WholeLines(CheckedBytes({size, outputs, sizeof(float)})) | kLineFloats;
     area_floats = WholeLines(CheckedBytes({points, input_step + output_step, sizeof(float)}));
-    zero_floats = RoundUp(std::max(inputs, outputs), kLineFloats);
   }
 
   TilePlace Place(size_t index) const {
@@ -157,69 +68,77 @@ struct Blocks {
   size_t input_step;
   size_t output_step;
   size_t area_floats;
-  size_t zero_floats;  // Before the areas; they stand for the padding and for a missing bias.
 };
 
-template <class Tiles>
-void TransformInput(const ConvShape& shape, const ConvOperands& operands, TilePlace place,
-                    float* to, size_t point_step) {
-  constexpr size_t kPoints = Tiles::kPoints;
-  const WindowAxis& vertical = shape.window.axes[0];
-  const WindowAxis& horizontal = shape.window.axes[1];
+// Copies the inputs of a tile that overlaps the padding, `step` apart and with zeros for the
+// padding.
+void GatherTile(const ConvShape& shape, const float* image, size_t top, size_t left, size_t size,
+                float* to, size_t step) {
   const size_t channels = shape.group_inputs;
-  const size_t height = vertical.input;
-  const size_t width = horizontal.input;
-  const float* image = operands.input + place.image * height * width * channels;
-  const float* pixels[kPoints][kPoints];
-  for (size_t i = 0; i < kPoints; ++i) {
-    for (size_t j = 0; j < kPoints; ++j) {
-      // Unsigned, so that the padding at either end is past the size.
-      const size_t y = vertical.Start(place.y) + i;
-      const size_t x = horizontal.Start(place.x) + j;
-      pixels[i][j] =
-          y < height && x < width ? image + (y * width + x) * channels : operands.scratch;
+  const size_t height = shape.window.axes[0].input;
+  const size_t width = shape.window.axes[1].input;
+  for (size_t y = top; y != top + size; ++y) {
+    for (size_t x = left; x != left + size; ++x, to += step) {
+      const bool inside = y < height && x < width;
+      const float* from = inside ? image + (y * width + x) * channels : image;
+#pragma clang loop unroll(disable)
+      for (size_t i = 0; i < channels; i += kLanes)
+        Store4(inside ? Load4(from + i) : Splat(0), to + i);
     }
   }
-  for (size_t channel = 0; channel < channels; channel += kLanes) {
-    float* point = to + channel;
-    TransformSquare<kPoints, kPoints, Tiles::Input>(
-        [&](size_t y, size_t x) { return Load4(pixels[y][x] + channel); },
-        [&](size_t, size_t, F32x4 value) {
-          Store4(value, point);
-          point += point_step;
-          SANDERLING_OPAQUE(point);
-        });
+}
+
+template <class Tiles>
+void TransformInput(const ConvShape& shape, const float* input, TilePlace place, float* to,
+                    size_t point_step) {
+  constexpr size_t kPoints = Tiles::kPoints;
+  const size_t channels = shape.group_inputs;
+  const size_t height = shape.window.axes[0].input;
+  const size_t width = shape.window.axes[1].input;
+  // Unsigned, so that the padding at either end is past the size.
+  const size_t top = shape.window.axes[0].Start(place.y);
+  const size_t left = shape.window.axes[1].Start(place.x);
+  const float* image = input + place.image * height * width * channels;
+  Square from{to, kPoints * point_step, point_step};
+  if (top < height && top + kPoints <= height && left < width && left + kPoints <= width) {
+    from = {image + (top * width + left) * channels, width * channels, channels};
+  } else {
+    GatherTile(shape, image, top, left, kPoints, to, point_step);
+  }
+  const typename Tiles::Input transform;
+  for (size_t channel = 0; channel < channels; channel += kLanes, from.data += kLanes) {
+    StoreSquare<kPoints, kPoints>(transform, from, to + channel, point_step);
   }
 }
 
 template <class Tiles>
 void TransformOutput(const ConvShape& shape, const ConvOperands& operands, TilePlace place,
-                     const float* from, size_t point_step) {
+                     const float* products, size_t point_step) {
   const size_t channels = shape.group_outputs;
   const size_t height = shape.window.axes[0].output;
   const size_t width = shape.window.axes[1].output;
   const size_t rows = height - place.y;
   const size_t columns = width - place.x;
   float* corner = operands.output + ((place.image * height + place.y) * width + place.x) * channels;
-  const float* biases = operands.bias != nullptr ? operands.bias : operands.scratch;
+  const typename Tiles::Output transform;
   const F32x4 min = Splat(operands.epilogue.min);
   const F32x4 max = Splat(operands.epilogue.max);
-  for (size_t channel = 0; channel < channels; channel += kLanes) {
-    const F32x4 bias = Load4(biases + channel);
-    const float* point = from + channel;
-    const auto transform = [&](bool whole) SANDERLING_INLINE_LAMBDA {
-      TransformSquare<Tiles::kPoints, Tiles::kOutputs, Tiles::Output>(
-          [&](size_t y, size_t x) { return Load4(point + (y * Tiles::kPoints + x) * point_step); },
-          [&](size_t y, size_t x, F32x4 value) SANDERLING_INLINE_LAMBDA {
-            if (!whole && (y >= rows || x >= columns)) return;
-            StoreFirst(ClampKeepingNan(value + bias, min, max),
-                       corner + (y * width + x) * channels + channel,
-                       whole ? kLanes : channels - channel);
-          });
-    };
-    std::min(rows, columns) >= Tiles::kOutputs&& channel + kLanes <= channels ? transform(true)
-                                                                              : transform(false);
+  const auto finish = [&](size_t channel, bool whole) SANDERLING_INLINE_LAMBDA {
+    const F32x4 bias = operands.bias != nullptr ? Load4(operands.bias + channel) : Splat(0);
+    TransformSquare<Tiles::kPoints, Tiles::kOutputs>(
+        transform, {products + channel, Tiles::kPoints * point_step, point_step},
+        [&](size_t y, size_t x, F32x4 value) SANDERLING_INLINE_LAMBDA {
+          if (!whole && (y >= rows || x >= columns)) return;
+          StoreFirst(ClampKeepingNan(value + bias, min, max),
+                     corner + (y * width + x) * channels + channel,
+                     whole ? kLanes : channels - channel);
+        });
+  };
+  size_t channel = 0;
+  if (std::min(rows, columns) >= Tiles::kOutputs) {
+    for (; channel + kLanes <= channels; channel += kLanes) finish(channel, true);
   }
+  for (; channel < channels; channel += kLanes) finish(channel, false);
 }
 
 // Applies the steps to `count` tiles side by side.
@@ -248,18 +167,16 @@ void Pack(const ConvShape& shape, const float* weights, float* packed) {
   const size_t inputs = shape.group_inputs;
   const size_t outputs = shape.group_outputs;
   const size_t point_step = PackedSize(inputs, outputs);
+  const typename Tiles::Kernel transform;
   for (size_t n = 0; n < outputs; n += kPanelColumns) {
     for (size_t k = 0; k < inputs; ++k) {
       std::array<float, kTaps * kPanelColumns> kernels{};
       PackStridedPanel(weights + (n * inputs + k) * kTaps, 1, inputs * kTaps, kTaps, outputs - n,
                        kernels.data());
       for (size_t lane = 0; lane < kPanelColumns; lane += kLanes) {
-        float* to = packed + n * inputs + k * kPanelColumns + lane;
-        TransformSquare<3, Tiles::kPoints, Tiles::Kernel>(
-            [&](size_t y, size_t x) { return Load4(&kernels[(y * 3 + x) * kPanelColumns + lane]); },
-            [&](size_t y, size_t x, F32x4 value) {
-              Store4(value, to + (y * Tiles::kPoints + x) * point_step);
-            });
+        StoreSquare<3, Tiles::kPoints>(transform,
+                                       {&kernels[lane], 3 * kPanelColumns, kPanelColumns},
+                                       packed + n * inputs + k * kPanelColumns + lane, point_step);
       }
     }
   }
@@ -268,8 +185,7 @@ void Pack(const ConvShape& shape, const float* weights, float* packed) {
 template <class Tiles>
 size_t ScratchBytes(const ConvShape& shape) {
   const Blocks blocks(shape, Tiles::kOutputs);
-  const uint64_t areas = BlockAreas(blocks.count);
-  return CheckedBytes({blocks.zero_floats + areas * blocks.area_floats, sizeof(float)});
+  return CheckedBytes({BlockAreas(blocks.count), blocks.area_floats, sizeof(float)});
 }
 
 template <class Tiles>
@@ -283,8 +199,8 @@ void RunBlock(const ConvShape& shape, const ConvOperands& operands, const Blocks
 
   ParallelFor(count, kTransformCost * blocks.points * depth, [&](size_t begin, size_t end, size_t) {
     for (size_t i = begin; i < end; ++i) {
-      TransformInput<Tiles>(shape, operands, blocks.Place(first + i), inputs + i * blocks.inputs,
-                            blocks.input_step);
+      TransformInput<Tiles>(shape, operands.input, blocks.Place(first + i),
+                            inputs + i * blocks.inputs, blocks.input_step);
     }
   });
   const size_t point_cost = ItemCost({count, depth, blocks.outputs});
@@ -317,11 +233,10 @@ void RunBlock(const ConvShape& shape, const ConvOperands& operands, const Blocks
 template <class Tiles>
 void Run(const ConvShape& shape, const ConvOperands& operands) {
   const Blocks blocks(shape, Tiles::kOutputs);
-  std::fill_n(operands.scratch, blocks.zero_floats, 0.0F);
   const size_t cost = ItemCost({blocks.size, blocks.points, blocks.inputs, blocks.outputs});
   ForEachBlock(blocks.count, cost, [&](size_t block, size_t area) {
     RunBlock<Tiles>(shape, operands, blocks, block * blocks.size,
-                    operands.scratch + blocks.zero_floats + area * blocks.area_floats);
+                    operands.scratch + area * blocks.area_floats);
   });
 }
 
