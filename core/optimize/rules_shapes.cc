@@ -13,9 +13,14 @@ namespace {
 constexpr Capture x{0};
 constexpr Capture target{1};
 
+// A computed size that turns out to be 0 copies a size of the data, which no fact foresees.
+bool HasPlainTarget(Wire reshape) {
+  return IsConstant(reshape->producer->input(1)) || reshape->MadeBy<Reshape>()->allow_zero();
+}
+
 Pattern AnyView(Pattern data) {
-  return OneOf({MadeBy<Reshape>(data), MadeBy<Squeeze>(data), MadeBy<Unsqueeze>(data),
-                MadeBy<Flatten>(data)});
+  return OneOf({MadeBy<Reshape>(data).If(HasPlainTarget), MadeBy<Squeeze>(data),
+                MadeBy<Unsqueeze>(data), MadeBy<Flatten>(data)});
 }
 
 // `data` reshaped to `sizes`, which may hold a -1, by a constant target; or null if none would do

@@ -141,6 +141,13 @@ TEST_CASE("Views that change nothing, or follow each other, go") {
   ExpectDeclines("chained-reshapes", With("Unsqueeze", With("Unsqueeze", y, {0}), {0}));
 }
 
+TEST_CASE("A computed size of 0 still copies a size of the data") {
+  const Expression x = Input(Tensor(kFloat32, {1, 0}), {1, "n"});
+  const Expression column = Reshaped(With("Unsqueeze", x, {2}), {SizeOf(x, 1), Int64s({-1})});
+  REQUIRE(column.value().shape() == Shape{1, 0});
+  ExpectDeclines("chained-reshapes", column);
+}
+
 TEST_CASE("Transposes that move nothing, or follow each other, go") {
   const Expression x = Input<float>({2, 2, "m"});
   ExpectFires("needless-transpose", Turned(x, {0, 1, 2}));

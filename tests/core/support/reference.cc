@@ -64,17 +64,24 @@ Tensor Broadcasting(T (*formula)(T, T), const Tensor& a, const Tensor& b) {
   return Convert(TensorOf(shape, result), a.type());
 }
 
-Tensor RunAlone(const std::string& op_type, Tensors inputs, const AttributeList& attributes) {
+// Sizes, axes and indices are constants, so that those that do not fit fail even on empty data.
+Tensor RunAlone(const std::string& op_type, const Tensors& inputs,
+                const AttributeList& attributes) {
   ModelWriter model;
   ValueNames names;
-  const auto is_omitted = [](const Tensor& input) {
-    return input.type() == ElementType::kUndefined;
-  };
-  for (const Tensor& input : inputs)
-    names.push_back(is_omitted(input) ? "" : model.InputLike(input));
+  Tensors feeds;
+  for (const Tensor& input : inputs) {
+    if (input.type() == ElementType::kUndefined) {
+      names.emplace_back();
+    } else if (input.type() == ElementType::kInt64 && !names.empty()) {
+      names.push_back(model.Constant(input));
+    } else {
+      names.push_back(model.InputLike(input));
+      feeds.push_back(input);
+    }
+  }
   model.Output(model.Add(op_type, names, attributes));
-  std::erase_if(inputs, is_omitted);
-  return Run(model, inputs, OptimizationLevel::kDisabled)[0];
+  return Run(model, feeds, OptimizationLevel::kDisabled)[0];
 }
 
 }  // namespace
