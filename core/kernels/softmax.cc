@@ -5,6 +5,7 @@
 
 #include "base/thread_pool.h"
 #include "kernels/folds.h"
+#include "kernels/vector_bundle.h"
 #include "kernels/vector_math.h"
 
 namespace sanderling {
@@ -60,8 +61,16 @@ void NormalizeColumns(ExpNormalization kind, const float* in, float* out, size_t
   };
   const bool is_softmax = kind == ExpNormalization::kSoftmax;
   for (size_t row = 0; row < rows; ++row) {
+    size_t i = 0;
     SANDERLING_ROLLED
-    for (size_t i = 0; i < columns; i += kLanes) {
+    for (; i + kStrip<float> <= columns; i += kStrip<float>) {
+      const size_t at = row * stride + i;
+      const F32x16 exponentials = ExpOfNonPositive(Load16(in + at) - Load16(maxima + i));
+      Store16(Load16(sums + i) + exponentials, sums + i);
+      if (is_softmax) Store16(exponentials, out + at);
+    }
+    SANDERLING_ROLLED
+    for (; i < columns; i += kLanes) {
       const F32x4 exponential = ExpOfNonPositive(shifted(row, i));
       Store4(hn::Add(Load4(sums + i), exponential), sums + i);
       if (is_softmax) StoreFirst(exponential, out + row * stride + i, columns - i);
@@ -120,12 +129,14 @@ HWY_NOINLINE float ExpRow(const float* in, float* out, size_t count, float shift
   F32x4 sum = hn::Zero(kF32);
   size_t i = 0;
   SANDERLING_ROLLED
-  for (; i + kLanes <= count; i += kLanes) {
-    const F32x4 exponential = ExpOfNonPositive(hn::Sub(Load4(in + i), by));
-    Store4(exponential, out + i);
-    sum = hn::Add(sum, exponential);
+  for (; i + kStrip<float> <= count; i += kStrip<float>) {
+    const F32x16 exponentials = ExpOfNonPositive(Load16(in + i) - by);
+    Store16(exponentials, out + i);
+    const F32x4* parts = exponentials.parts;
+    sum += (parts[0] + parts[1]) + (parts[2] + parts[3]);
   }
-  if (i < count) {
+  SANDERLING_ROLLED
+  for (; i < count; i += kLanes) {
     const F32x4 exponential = ExpOfNonPositive(hn::Sub(Load4(in + i), by));
     StoreFirst(exponential, out + i, count - i);
     sum = hn::Add(sum, FirstOr(count - i, exponential, hn::Zero(kF32)));
