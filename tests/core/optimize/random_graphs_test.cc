@@ -84,7 +84,7 @@ TEST_CASE("Random graphs give the same results at every level") {
   const uint32_t first = Setting("SANDERLING_FIRST_GRAPH", 0);
   const uint32_t count = Setting("SANDERLING_GRAPHS", 500);
   for (uint32_t seed = first; seed < first + count; ++seed) {
-    const std::vector<Drawn> outputs = RandomGraph(seed);
+    const std::vector<Drawn> outputs = seed % 2 == 0 ? RandomGraph(seed) : RandomNetwork(seed);
     INFO("seed " << seed << "\n" << Listing(ExpressionsOf(outputs)));
     CHECK_NOTHROW(CompareLevels(outputs, seed));
   }

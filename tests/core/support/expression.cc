@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "base/format.h"
 #include "ops/cast.h"
 #include "support/reference.h"
 
@@ -68,6 +69,25 @@ ValueName Emit(const Expression& expression, GraphWriter& graph, Scope& scope) {
     for (const Expression& input : term->inputs) inputs.push_back(Emit(input, graph, scope));
   }
   return scope[term] = graph.Add(term->op_type, inputs, attributes);
+}
+
+std::string ListedName(const Expression& x, std::map<const ExpressionTerm*, std::string>& names,
+                       std::string& listing) {
+  const ExpressionTerm* term = x.term();
+  if (names.contains(term)) return names[term];
+  std::string operands;
+  if (term->op_type == "Constant") {
+    for (const double number : NumbersOf(x.value())) AppendItem(operands, ToString(number), " ");
+    return Format("{}<{}>", x.value().shape(), operands);
+  }
+  for (const Expression& input : term->inputs)
+    AppendItem(operands, ListedName(input, names, listing));
+  for (const auto& [size, name] : term->declared)
+    AppendItem(operands, size < 0 ? name : ToString(size));
+  const std::string name = Format("v{}", names.size());
+  listing +=
+      Format("{} = {}({}): {}{}\n", name, term->op_type, operands, x.type(), x.value().shape());
+  return names[term] = name;
 }
 
 }  // namespace
@@ -154,6 +174,14 @@ WrittenModel Write(const Expressions& outputs) {
     written.model.Output(written.model.Add("Identity", {Emit(output, written.model, scope)}));
   }
   return written;
+}
+
+std::string Listing(const Expressions& outputs) {
+  std::map<const ExpressionTerm*, std::string> names;
+  std::string listing;
+  std::string results;
+  for (const Expression& output : outputs) AppendItem(results, ListedName(output, names, listing));
+  return listing + "outputs: " + results;
 }
 
 }  // namespace sanderling

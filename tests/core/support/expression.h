@@ -88,6 +88,9 @@ struct WrittenModel {
 };
 WrittenModel Write(const Expressions& outputs);
 
+// One line for each value, to read when a test fails.
+std::string Listing(const Expressions& outputs);
+
 }  // namespace sanderling
 
 #endif  // SANDERLING_SUPPORT_EXPRESSION_H_

@@ -1,0 +1,58 @@
+#ifndef SANDERLING_SUPPORT_DRAWING_H_
+#define SANDERLING_SUPPORT_DRAWING_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <random>
+#include <vector>
+
+#include "support/expression.h"
+
+namespace sanderling {
+
+struct Drawn {
+  Expression expression;
+  // How far rounding may move any element of the sample's value. It is 0 only if no rule may change
+  // a bit.
+  double error = 0;
+};
+
+// The largest finite magnitude among the sample's elements.
+double Magnitude(const Expression& x);
+
+// A random graph in the making: the dice, the values so far, and the operators that move data.
+// Whatever is drawn may fail with an Error, if its operands do not fit.
+class Drawing {
+ protected:
+  static constexpr size_t kMoveKinds = 9;
+
+  explicit Drawing(uint32_t seed) : engine_(seed) {}
+
+  size_t Below(size_t limit) { return limit == 0 ? 0 : engine_() % limit; }
+  int64_t Between(int64_t low, int64_t high) { return low + Below(high - low + 1); }
+  bool Chance(size_t one_in) { return Below(one_in) == 0; }
+  template <class T>
+  T OneOf(std::initializer_list<T> choices) {
+    return choices.begin()[Below(choices.size())];
+  }
+  const Drawn& AnyValue() { return values_[Below(values_.size())]; }
+  uint32_t NewSeed() { return engine_(); }
+  // The last value, and up to two that lead to it or nowhere.
+  std::vector<Drawn> SomeOutputs();
+
+  Expression Move(const Expression& x, size_t kind);
+  // The size of an axis, as a number or read from the shape of some value that has it.
+  Expression SizeLike(const Expression& x, int64_t axis);
+
+  std::vector<Drawn> values_;
+
+ private:
+  Expression ComputedTarget(const Expression& x);
+
+  std::mt19937 engine_;
+};
+
+}  // namespace sanderling
+
+#endif  // SANDERLING_SUPPORT_DRAWING_H_
