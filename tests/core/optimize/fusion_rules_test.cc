@@ -125,11 +125,11 @@ TEST_CASE("Transposes sink until they cancel") {
   CHECK(transposes(Operator("Concat", {x, x * Weights({4, 1, 1})}, {{"axis", 2}})) == 2);
   CHECK(transposes(x * Of("Sigmoid", Mean(x, {2, 3}))) == 2);
 
-  const Expression turned = Turned(Input<float>({"m", "n"}), {1, 0});
+  const Expression turned = Turned(Input<float>({3, "n"}), {1, 0});
   ExpectFires("sink-transpose", Of("Abs", turned));
   ExpectFires("sink-transpose", turned - Floats({3}, {1, 2, 3}) * Input<float>({}));
   ExpectDeclines("sink-transpose", {Of("Abs", turned), turned});
-  ExpectDeclines("sink-transpose", turned + Input<float>({"n", "m"}));
+  ExpectDeclines("sink-transpose", turned + Input<float>({"n", 3}));
   ExpectFires("sink-transpose-past-sum", Mean(x, {1}, 0));
   ExpectFires("sink-transpose-past-sum", Operator("Softmax", {x}, {{"axis", 1}}));
   ExpectDeclines("sink-transpose-past-sum", Operator("CumSum", {x, Number(kInt64, 1)}));
@@ -195,10 +195,12 @@ TEST_CASE("Branches share what they make of one weight") {
     return body;
   };
   const ValueName condition = model.Input(kBool, {});
-  model.Output(model.Add("If", {condition},
-                         {{"then_branch", branch("Relu")}, {"else_branch", branch("Tanh")}}));
+  for (int i = 0; i < 2; ++i) {
+    model.Output(model.Add("If", {condition},
+                           {{"then_branch", branch("Relu")}, {"else_branch", branch("Tanh")}}));
+  }
 
-  // The weight, its negation and one packed copy fit; a second packed copy would not.
+  // The weight, its negation and one packed copy fit; four packed copies would not.
   const std::string bytes = model.Bytes();
   Loader loader({.memory_limit = 3'500'000});
   loader.Append(std::as_bytes(std::span(bytes)));

@@ -58,7 +58,10 @@ TEST_CASE("Random numbers are neither folded nor merged") {
   const ValueName like = model.Constant(RandomFloats({300}, 1));
   model.Output(model.Add("RandomUniformLike", {like}));
   model.Output(model.Add("RandomUniformLike", {like}));
-  CHECK(CountNodes(*Load(model)) == 2);
+  const auto session = Load(model);
+  const Tensors first = Run(*session, {});
+  CHECK(!Identical(first[0], first[1]));
+  CHECK(!Identical(first[0], Run(*session, {})[0]));
 }
 
 TEST_CASE("A node whose kernel rejects its constants fails only when it runs") {

@@ -49,40 +49,39 @@ Expression Drawing::ComputedTarget(const Expression& x) {
   return Operator("Concat", sizes, {{"axis", 0}});
 }
 
-Expression Drawing::Move(const Expression& x, size_t kind) {
+Expression Drawing::Move(const Expression& x, MoveKind kind) {
   const size_t rank = x.value().rank();
   const int64_t axis = static_cast<int64_t>(Below(rank)) - (Chance(3) ? rank : 0);
   switch (kind) {
-    case 0:
-    case 1:
+    case kReshaping:
       return Operator("Reshape", {x, ComputedTarget(x)}, {{"allowzero", Chance(4) ? 1 : 0}});
-    case 2:
+    case kSqueezing:
       if (Chance(4)) return Operator("Flatten", {x}, {{"axis", axis}});
       return Operator(OneOf({"Squeeze", "Unsqueeze"}), {x, Int64s({axis})});
-    case 3: {
+    case kTransposing: {
       if (rank == 0 || Chance(4)) return Operator("Transpose", {x});
       Ints permutation(rank);
       std::iota(permutation.begin(), permutation.end(), 0);
       for (size_t i = 1; i < rank; ++i) std::swap(permutation[i], permutation[Below(i + 1)]);
       return Operator("Transpose", {x}, {{"perm", permutation}});
     }
-    case 4: {
+    case kSlicing: {
       const int64_t step = OneOf({1, 1, 1, 2, -1, -2});
       const int64_t start = step > 0 ? OneOf({0, 0, 1, -2, -9}) : OneOf({-1, 2, 9});
       const int64_t end =
           step > 0 ? OneOf<int64_t>({INT64_MAX, 9, 3, -1}) : OneOf<int64_t>({INT64_MIN, -9, 0});
       return Operator("Slice", {x, Int64s({start}), Int64s({end}), Int64s({axis}), Int64s({step})});
     }
-    case 5: {
+    case kPadding: {
       const Ints amounts = {OneOf({0, 0, 1, 2, -1}), OneOf({0, 0, 1, -1})};
       const Expression fill = Number(x.type(), OneOf({0.0, 0.0, 0.0, -0.0, 3.0}));
       return Operator("Pad", {x, Int64s(amounts), fill, Int64s({axis})},
                       {{"mode", OneOf({"constant", "constant", "constant", "edge"})}});
     }
-    case 6:
+    case kExpanding:
       if (Chance(2)) return Operator("Expand", {x, Operator("Shape", {AnyValue().expression})});
       return Operator("Expand", {x, Int64s({Between(1, 2), Between(1, 3)})});
-    case 7: {
+    case kJoining: {
       Expressions parts(1 + Below(2), x);
       Shape shape = x.value().shape();
       shape[ResolveAxis(axis, rank)] = Between(0, 1);

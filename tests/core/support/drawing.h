@@ -25,7 +25,16 @@ double Magnitude(const Expression& x);
 // Whatever is drawn may fail with an Error, if its operands do not fit.
 class Drawing {
  protected:
-  static constexpr size_t kMoveKinds = 9;
+  enum MoveKind : uint8_t {
+    kReshaping,
+    kSqueezing,
+    kTransposing,
+    kSlicing,
+    kPadding,
+    kExpanding,
+    kJoining,
+    kBending
+  };
 
   explicit Drawing(uint32_t seed) : engine_(seed) {}
 
@@ -41,7 +50,8 @@ class Drawing {
   // The last value, and up to two that lead to it or nowhere.
   std::vector<Drawn> SomeOutputs();
 
-  Expression Move(const Expression& x, size_t kind);
+  MoveKind AnyMove() { return Chance(9) ? kReshaping : static_cast<MoveKind>(Below(kBending + 1)); }
+  Expression Move(const Expression& x, MoveKind kind);
   // The size of an axis, as a number or read from the shape of some value that has it.
   Expression SizeLike(const Expression& x, int64_t axis);
 

@@ -85,7 +85,7 @@ class Generator : Drawing {
       case 6:
         return Branching(x);
       default: {
-        const size_t kind = Below(kMoveKinds);
+        const MoveKind kind = AnyMove();
         Drawn moved{Move(x.expression, kind), x.error};
         if (Chance(2)) return moved;
         values_.push_back(moved);

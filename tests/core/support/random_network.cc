@@ -93,10 +93,10 @@ class NetworkGenerator : Drawing {
       case 11:
         return Summary(x);
       case 12:
-        if (shape[1] % 2 != 0 || shape.size() != 4) return Move(x, 3);
+        if (shape[1] % 2 != 0 || shape.size() != 4) return Move(x, kTransposing);
         return ShuffledChannels(x);
       default:
-        return Move(x, Below(kMoveKinds));
+        return Move(x, AnyMove());
     }
   }
 
@@ -110,7 +110,7 @@ class NetworkGenerator : Drawing {
         transposed ? Shape{channels, per_group} : Shape{groups * per_group, channels / groups};
     const int64_t taps = Between(1, 3);
     while (filter.size() < x.value().rank()) filter.push_back(taps);
-    Expressions inputs = {x, Weights(filter)};
+    Expressions inputs = {Chance(4) ? Inner(Move(x, kPadding)) : x, Weights(filter)};
     if (Chance(2)) inputs.push_back(Weights({groups * per_group}));
     const size_t spatial_rank = filter.size() - 2;
     return Operator(transposed ? "ConvTranspose" : "Conv", inputs,
@@ -191,7 +191,8 @@ class NetworkGenerator : Drawing {
     Require(Magnitude(scores) < 10, "the softmax is too steep");
     const Expression weights =
         Inner(Operator("Softmax", {scores}, {{"axis", UsuallyLastAxis(scores)}}));
-    return Operator("MatMul", {weights, operand()});
+    const Expression attention = Operator("MatMul", {weights, operand()});
+    return Chance(2) ? attention : Move(Inner(attention), kTransposing);
   }
 
   Expression Summary(const Expression& x) {
