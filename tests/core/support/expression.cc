@@ -74,6 +74,7 @@ ValueName Emit(const Expression& expression, GraphWriter& graph, Scope& scope) {
 std::string ListedName(const Expression& x, std::map<const ExpressionTerm*, std::string>& names,
                        std::string& listing) {
   const ExpressionTerm* term = x.term();
+  if (term == nullptr) return "_";
   if (names.contains(term)) return names[term];
   std::string operands;
   if (term->op_type == "Constant") {
