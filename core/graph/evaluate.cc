@@ -36,7 +36,7 @@ std::vector<Value> Run(const Op& op, const Inputs& in, const Facts& out,
                           source.data() + kernel.view_offset(i));
     } else if (!needs_kernel && IsConstant(out[i])) {
       outputs[i] = *out[i].constant();
-    } else if (out[i].is_concrete()) {
+    } else if (out[i].is_concrete() && !kernel.sets_outputs()) {
       outputs[i] = Tensor(out[i].type(), out[i].shape());
     }
     output_pointers.push_back(&outputs[i]);

@@ -20,7 +20,7 @@ void Call::Set(size_t output, const Value& value) const {
     *outputs_[output] = value.Owned();
     return;
   }
-  const Tensor& source = value.tensor();
+  const Tensor source = value.tensor().Contiguous();
   const Tensor& target = Allocate(output, source.type(), source.shape());
   if (source.count() > 0) std::memmove(target.data(), source.data(), source.byte_size());
 }
@@ -46,6 +46,11 @@ Kernel Kernel::Controlled(std::unique_ptr<Controller> controller) {
 
 Kernel Kernel::WithScratch(size_t bytes) && {
   scratch_bytes_ = bytes;
+  return std::move(*this);
+}
+
+Kernel Kernel::SettingOutputs() && {
+  sets_outputs_ = true;
   return std::move(*this);
 }
 

@@ -96,12 +96,15 @@ class Kernel {
   // Lets output 0 take the memory of one of `inputs` (a bit for each) that has the same size in
   // bytes and no later user. The kernel must be right whether that happens or not.
   Kernel InPlace(uint32_t inputs = 1) &&;
+  // Leaves the outputs to the kernel's `Set`, even where their shapes are known.
+  Kernel SettingOutputs() &&;
 
   void operator()(const Call& call) const { run_(state_.get(), call); }
 
   bool is_view() const { return !view_offsets_.empty(); }
   size_t view_offset(size_t output) const { return view_offsets_[output]; }
   Controller* controller() const { return controller_.get(); }
+  bool sets_outputs() const { return sets_outputs_; }
   size_t scratch_bytes() const { return scratch_bytes_; }
   uint32_t in_place_inputs() const { return in_place_inputs_; }
 
@@ -112,6 +115,7 @@ class Kernel {
   std::vector<size_t> view_offsets_{};
   size_t scratch_bytes_ = 0;
   uint32_t in_place_inputs_ = 0;
+  bool sets_outputs_ = false;
 };
 
 }  // namespace sanderling

@@ -58,6 +58,8 @@ struct OpTraits {
   uint32_t parameters = 0;
   // Whether two executions may differ, so that the node is neither folded nor merged with another.
   bool random = false;
+  // Inputs that the kernel can read with spare rows (see Tensor). Others are made contiguous first.
+  uint32_t spaced = 0;
 };
 
 // An operator with its attributes: an immutable value, free of ONNX's versions.
@@ -71,6 +73,10 @@ class Op {
   bool is_random() const { return traits_.random; }
   bool is_parameter(size_t input) const {
     return input < 32 && ((traits_.parameters >> input) & 1) != 0;
+  }
+
+  bool reads_spaced(size_t input) const {
+    return input < 32 && ((traits_.spaced >> input) & 1) != 0;
   }
 
   // The facts of the outputs. It does all validation, and runs twice: at load, where sizes may be

@@ -30,16 +30,21 @@ Dim CommonHeads(Dim a, Dim b) {
   return Max(a, b);
 }
 
-HeadLayout LayoutOf(const Fact& fact, const AxisOrder& order, size_t heads) {
-  const Sizes sizes = SizesOf(fact, order);
-  Shape stored = Shape::Filled(order.size(), 1);
-  for (size_t i = 0; i < order.size(); ++i) stored[order[i]] = sizes[i].value();
+HeadLayout LayoutOf(const Shape& shape, const Shape& stored, const AxisOrder& order, size_t heads) {
   const Shape strides = stored.Strides();
+  const size_t missing = order.size() - shape.size();
+  const auto size = [&](Axis axis) {
+    return order[axis] < missing ? 1 : shape[order[axis] - missing];
+  };
   const auto stride = [&](Axis axis) -> size_t {
-    return sizes[axis] == 1 ? 0 : strides[order[axis]];
+    return size(axis) == 1 ? 0 : strides[order[axis] - missing];
   };
   return {stride(kBatch), stride(kHeads), stride(kPositions), stride(kFeatures),
-          static_cast<size_t>(heads / sizes[kHeads].value())};
+          static_cast<size_t>(heads / size(kHeads))};
+}
+
+HeadLayout LayoutOf(const Fact& fact, const AxisOrder& order, size_t heads) {
+  return LayoutOf(fact.shape(), fact.shape(), order, heads);
 }
 
 }  // namespace
@@ -93,12 +98,19 @@ Kernel Attention::Prepare(const Inputs& in, const Facts& out) const {
       .causality = options_.causality,
       .nan_as_zero = options_.nan_as_zero,
   };
-  if (shape.features <= 1) shape.key.column_stride = 1;
-  return Kernel([shape](const Call& call) {
-           Attend(shape, {call.in<float>(kQuery), call.in<float>(kKey), call.in<float>(kValue),
-                          call.in<float>(kMask), call.out<float>(), call.scratch<float>()});
-         })
-      .WithScratch(AttentionScratchBytes(shape));
+  const auto run = [this, planned = shape](const Call& call) {
+    AttentionShape shape = planned;
+    for (const Operand operand : {kKey, kValue}) {
+      const Tensor& input = call.input(operand);
+      if (input.spare_rows() == 0) continue;
+      (operand == kKey ? shape.key : shape.value) =
+          LayoutOf(input.shape(), input.StoredShape(), options_.inputs[operand], shape.heads);
+    }
+    if (shape.features <= 1) shape.key.column_stride = 1;
+    Attend(shape, {call.in<float>(kQuery), call.in<float>(kKey), call.in<float>(kValue),
+                   call.in<float>(kMask), call.out<float>(), call.scratch<float>()});
+  };
+  return Kernel(run).WithScratch(AttentionScratchBytes(shape));
 }
 
 Cost Attention::Count(const Inputs& in, const Facts& out) const {

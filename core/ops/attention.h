@@ -28,7 +28,8 @@ struct AttentionOptions {
 // All are float32. An operand with fewer heads shares each among consecutive ones of the others.
 class Attention final : public Op {
  public:
-  explicit Attention(const AttentionOptions& options) : Op("Attention"), options_(options) {}
+  explicit Attention(const AttentionOptions& options)
+      : Op("Attention", {.spaced = InputSet(1, 2)}), options_(options) {}
 
   const AttentionOptions& options() const { return options_; }
 

@@ -31,7 +31,7 @@ constexpr PassRow kPasses[] = {
     // What shows only now: constants per channel, and functions that a Transpose had cut in two.
     {Folding::kNewNodes, {ProductRules, NormalizationRules, AttentionRules}},
     // Epilogues, which can reach their operators only once the Transposes are gone.
-    {Folding::kNewNodes, {EpilogueRules}},
+    {Folding::kNewNodes, {EpilogueRules, CacheRules}},
     // Element-wise chains, from what no epilogue took.
     {Folding::kNewNodes, {ChainRules}},
     // Weights are packed last, since no rule can read them afterwards.

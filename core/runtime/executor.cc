@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "graph/blame.h"
+#include "ops/control_flow.h"
 
 namespace sanderling {
 namespace {
@@ -45,6 +46,18 @@ void ClearProfile(Routine& routine) {
   for (Instruction& instruction : routine.instructions) {
     instruction.profile = {};
     for (Routine& body : instruction.bodies) ClearProfile(body);
+  }
+}
+
+void MakeContiguous(Value& value) {
+  if (value.tensor().spare_rows() > 0) value = value.tensor().Contiguous();
+}
+
+// Captures are only passed on, so they stay as they are.
+void CloseGaps(const Plan::Step& step) {
+  const Node& node = *step.instruction->node;
+  for (size_t i = 0; i < step.inputs.size() - node.capture_count; ++i) {
+    if (!node.op->reads_spaced(i)) MakeContiguous(*step.inputs[i]);
   }
 }
 
@@ -145,6 +158,8 @@ void Executor::Return() {
   const Plan::Step& step = caller.plan->steps[caller.step - 1];
   Controller::Next next;
   try {
+    // An If only passes its results on, as a merged decoder does its cache.
+    if (step.instruction->node->As<If>() == nullptr) std::ranges::for_each(passed_, MakeContiguous);
     next = step.prepared->kernel.controller()->Resume(CallOf(step), passed_);
   } catch (const std::exception&) {
     RethrowFrom(step);
@@ -160,6 +175,7 @@ void Executor::Execute(const Plan::Step& step) {
   const Kernel& kernel = step.prepared->kernel;
   Controller::Next next;
   try {
+    if (step.has_outer_inputs) CloseGaps(step);
     if (step.has_outer_outputs) SetUpOuterOutputs(step);
     if (kernel.controller() != nullptr) {
       passed_.clear();
@@ -181,7 +197,8 @@ void Executor::SetUpOuterOutputs(const Plan::Step& step) {
   for (size_t i = 0; i < step.outputs.size(); ++i) {
     const Fact& fact = prepared.outputs[i];
     Value& output = slots[i].value;
-    if (&output != step.outputs[i] || !fact.is_concrete()) continue;
+    if (&output != step.outputs[i] || !fact.is_concrete() || prepared.kernel.sets_outputs())
+      continue;
     if (prepared.kernel.is_view()) {
       const Tensor& source = step.inputs[0]->tensor();
       output = Tensor(fact.type(), fact.shape(), source.buffer(),

@@ -153,7 +153,7 @@ class Planner {
           placement.block = source.block;
         }
       } else if (placement.fact->is_concrete() && placement.fact->type() != ElementType::kString &&
-                 instruction.bodies.empty()) {
+                 instruction.bodies.empty() && !prepared.kernel.sets_outputs()) {
         placement.home = Home::kArena;
       }
       size_t& block_last_use = placements_[placement.block].block_last_use;
@@ -216,6 +216,11 @@ class Planner {
     step.outputs = {begin + instruction.inputs.size(), prepared.outputs.size()};
     step.expired = {begin + slots.size(), operands.data() + operands.size()};
     step.effort = std::min<uint64_t>(effort, INT32_MAX);
+
+    for (size_t i = 0; i < instruction.inputs.size() && prepared.has_kernel; ++i) {
+      const Placement& input = placements_[instruction.inputs[i]];
+      step.has_outer_inputs |= input.home == Home::kSlot && input.fact != nullptr;
+    }
 
     const bool is_idle = !prepared.has_kernel || prepared.kernel.is_view();
     if (!is_idle || step.has_outer_outputs || !step.expired.empty()) {

@@ -43,11 +43,13 @@ struct Plan {
   struct Step {
     Instruction* instruction;
     std::shared_ptr<const Prepared> prepared;
-    std::span<const Value* const> inputs;
+    std::span<Value* const> inputs;
     std::span<Value* const> outputs;
     // The slots that it is the last to read.
     std::span<Value* const> expired;
     size_t scratch_offset = 0;
+    // Whether any input lies outside the arena and is no constant, and so may have spare rows.
+    bool has_outer_inputs = false;
     // Whether any output lies outside the arena, and so has to be set up before each call.
     bool has_outer_outputs = false;
     // A rough measure of its time, in elements.

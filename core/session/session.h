@@ -44,7 +44,8 @@ class Session {
   void Start(bool profile = false);
   // Works for about `milliseconds`, and tells whether the run is complete.
   bool Step(double milliseconds);
-  // `info().outputs[index]` of the completed run. A copy of it stays valid for good.
+  // `info().outputs[index]` of the completed run. A copy of it stays valid for good. It may have
+  // spare rows: feed it back as it is, but read it through Tensor::Contiguous.
   const Value& output(size_t index) const;
   // Forgets the feeds and the outputs, and abandons the run if it is unfinished or has failed.
   void Reset();

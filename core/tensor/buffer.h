@@ -51,12 +51,18 @@ class Buffer {
   // Tells this buffer from every other that ever lived, which an address does not.
   uint64_t serial() const { return serial_; }
 
+  // For the buffer of a tensor that grows: the rows that each of its matrices has been given so
+  // far. Only a tensor with that many may be extended in place. Else 0.
+  size_t rows_in_use() const { return rows_in_use_; }
+  void set_rows_in_use(size_t rows) { rows_in_use_ = rows; }
+
   // A copy of `text` that lives as long as this buffer.
   StringHandle KeepString(std::string_view text);
 
  private:
   std::byte* data_ = nullptr;
   size_t size_;
+  size_t rows_in_use_ = 0;
   uint64_t serial_;
   std::shared_ptr<MemoryAccount> account_;
   std::forward_list<std::string> strings_;

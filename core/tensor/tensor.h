@@ -73,12 +73,26 @@ class Tensor {
   Tensor Row(size_t index) const;
   Tensor Clone() const;
 
+  // A tensor that grows, like a decoder's cache, may have room for more rows after each of its
+  // matrices, which are its last two axes. Its elements are then not contiguous. Only inputs that
+  // an operator declares `spaced` can be so, and the outputs of a session.
+  size_t spare_rows() const { return spare_rows_; }
+  // The shape whose strides the elements have: this one, with the spare rows.
+  Shape StoredShape() const;
+  // The first `rows` rows of each matrix, which may take in spare ones. The others are spare.
+  Tensor WithRows(size_t rows) const;
+  // Copies the elements to the first rows of each matrix of `target`, from `first_row` on.
+  void CopyRowsTo(const Tensor& target, size_t first_row) const;
+  // This tensor, or a copy if it has spare rows.
+  Tensor Contiguous() const;
+
   // Points this handle at other memory, keeping its type and shape.
   void Rebind(std::shared_ptr<Buffer> buffer, std::byte* data);
 
  private:
   ElementType type_ = ElementType::kUndefined;
   size_t count_ = 0;
+  size_t spare_rows_ = 0;
   std::byte* data_ = nullptr;
   std::shared_ptr<Buffer> buffer_;
   Shape shape_;
