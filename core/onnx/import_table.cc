@@ -44,12 +44,18 @@ constexpr ImportRows (*kFamilies[])() = {
 
 }  // namespace
 
+std::vector<const ImportRow*> AllImportRows() {
+  std::vector<const ImportRow*> rows;
+  for (const auto family : kFamilies) {
+    for (const ImportRow& row : family()) rows.push_back(&row);
+  }
+  return rows;
+}
+
 const ImportRow* FindImportRow(std::string_view name) {
   static const auto rows_by_name = [] {
     std::unordered_map<std::string_view, const ImportRow*> rows;
-    for (const auto family : kFamilies) {
-      for (const ImportRow& row : family()) rows.emplace(row.name, &row);
-    }
+    for (const ImportRow* row : AllImportRows()) rows.emplace(row->name, row);
     return rows;
   }();
   const auto found = rows_by_name.find(name);

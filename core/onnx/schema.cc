@@ -66,6 +66,8 @@ const AttributeSchema* Schema::FindAttribute(std::string_view attribute) const {
   return nullptr;
 }
 
+std::span<const Schema> AllSchemas() { return kSchemas; }
+
 std::span<const Schema> SchemasOf(std::string_view name) {
   return std::ranges::equal_range(
       kSchemas, name, {}, [](const Schema& schema) { return std::string_view(schema.name); });

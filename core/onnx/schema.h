@@ -63,6 +63,9 @@ struct Schema {
   const AttributeSchema* FindAttribute(std::string_view attribute) const;
 };
 
+// Sorted by name, and then by version.
+std::span<const Schema> AllSchemas();
+
 // Every version of an operator, the oldest first; none if onnx does not define it.
 std::span<const Schema> SchemasOf(std::string_view name);
 

@@ -46,7 +46,9 @@ TEST_CASE("float16 norms that share their constants compute in float32") {
 TEST_CASE("a batch norm goes into a transposed convolution") {
   for (const int groups : {1, 4}) {
     const Expression weights = Weights({4, groups == 1 ? 4 : 1, 2, 2});
-    ExpectFires("scale-into-weights", Operator("ConvTranspose", {Image(), weights}, {{"group", groups}}) * Weights({4, 1, 1}));
+    ExpectFires(
+        "scale-into-weights",
+        Operator("ConvTranspose", {Image(), weights}, {{"group", groups}}) * Weights({4, 1, 1}));
   }
 }
 
