@@ -191,7 +191,7 @@ class Recurrence {
 
   // States are often a vector or two long, and a call of memcpy leaves WebAssembly.
   void CopyState(const T* state, T* y) const {
-    const size_t floats = shape_.hidden * (sizeof(T) / sizeof(float));
+    const size_t floats = shape_.hidden * (std::is_same_v<T, double> ? 2 : 1);
     for (size_t i = 0; i < floats; i += kLanes) {
       StoreFirst(Load4(reinterpret_cast<const float*>(state) + i), reinterpret_cast<float*>(y) + i,
                  floats - i);

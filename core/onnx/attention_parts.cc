@@ -36,13 +36,18 @@ Wire JoinHeads(Builder& builder, Wire x) {
       Concatenated(builder, {SizeOfAxis(builder, x, 0), SizeOfAxis(builder, x, 2), width}));
 }
 
-// The heads of a group lie together, so they are one taller matrix, and `b` need not be repeated.
-Wire GroupedProduct(Builder& builder, Wire a, Wire b) {
+bool RequireGroups(Wire a, Wire b) {
   const Dim own = Ranked(a->fact, 4, "the query").dim(1);
   const Dim shared = Ranked(b->fact, 4, "a key or value").dim(1);
-  if (own == shared) return MatrixProduct(builder, a, b);
+  if (own == shared) return true;
   Require(shared != 0 && MayEqual(own / shared * shared, own),
           "{} query heads do not divide among {} key heads", own, shared);
+  return false;
+}
+
+// The heads of a group lie together, so they are one taller matrix, and `b` need not be repeated.
+Wire GroupedProduct(Builder& builder, Wire a, Wire b) {
+  if (RequireGroups(a, b)) return MatrixProduct(builder, a, b);
   const auto size = [&](int64_t axis) { return SizeOfAxis(builder, a, axis); };
   const Wire groups = SizeOfAxis(builder, b, 1);
   const Wire rows =

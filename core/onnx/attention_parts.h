@@ -16,6 +16,10 @@ Wire Unpacked(Builder& builder, Wire x, int64_t heads);
 Wire SplitHeads(Builder& builder, Wire x, int64_t heads);
 Wire JoinHeads(Builder& builder, Wire x);
 
+// Fails unless the heads of `a` may divide among those of `b`. Gives whether each surely has its
+// own.
+bool RequireGroups(Wire a, Wire b);
+
 // The product of each head of `a` with the head of `b` that its group shares.
 Wire GroupedProduct(Builder& builder, Wire a, Wire b);
 

@@ -5,6 +5,7 @@
 
 #include "onnx/attention_parts.h"
 #include "onnx/import_row.h"
+#include "ops/attention.h"
 #include "ops/cast.h"
 #include "ops/concat.h"
 #include "ops/conv.h"
@@ -44,8 +45,8 @@ class AttentionExpansion {
         value_(AfterPast(kPastValue, Heads(2, "kv_num_heads"))) {}
 
   Wires Outputs() {
-    Wire stages[4];
-    const Wire y = Stepwise(stages);
+    Wire stages[4] = {};
+    const Wire y = CanFuse() ? Fused() : Stepwise(stages);
     const int64_t stage = node_.Int("qk_matmul_output_mode");
     Require(stage >= 0 && stage < 4, "qk_matmul_output_mode must be from 0 to 3, not {}", stage);
     return {is_packed_ ? JoinHeads(builder_, y) : y, key_, value_, stages[stage]};
@@ -65,6 +66,7 @@ class AttentionExpansion {
                                         : present;
   }
 
+  static Dim SizeOf(Wire heads, int64_t axis) { return Ranked(heads->fact, 4, "a past").dim(axis); }
   Wire KeyCount() const { return SizeOfAxis(builder_, key_, 2); }
   Wire Never() const { return ScalarLike(builder_, query_, -INFINITY); }
 
@@ -105,6 +107,33 @@ class AttentionExpansion {
     return Restricted(bias,
                       Apply(builder_, BinaryKind::kLessOrEqual, CountUpTo(builder_, KeyCount()),
                             Unsqueezed(builder_, places, {1})));
+  }
+
+  bool CanFuse() const {
+    constexpr ElementType kFloat32 = ElementType::kFloat32;
+    return query_->fact.type() == kFloat32 && value_->fact.type() == kFloat32 &&
+           node_.Type("softmax_precision") != ElementType::kFloat64 && !node_.wants(3) &&
+           node_.Float("softcap") <= 0 && (node_.Has("scale") || SizeOf(query_, 3).is_integer());
+  }
+
+  Wire Fused() const {
+    RequireGroups(query_, key_);
+    AttentionOptions options;
+    options.scale = node_.Has("scale")
+                        ? node_.Float("scale")
+                        : 1 / std::sqrt(static_cast<float>(SizeOf(query_, 3).value()));
+    Wire bias = Bias();
+    if (node_.Flag("is_causal")) {
+      const Wire past = node_.input(kPastKey);
+      if (past == nullptr) {
+        options.causality = Causality::kFromStart;
+      } else if (SizeOf(past, 2) + SizeOf(query_, 2) == SizeOf(key_, 2)) {
+        options.causality = Causality::kFromEnd;
+      } else {
+        bias = CausalBias(bias);
+      }
+    }
+    return builder_.Add<Attention>({query_, key_, value_, bias}, options);
   }
 
   // `stages` takes the scores as they are raw, capped, masked and normalised.

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <vector>
 
-#include "ops/cast.h"
 #include "support/run_model.h"
 
 namespace sanderling {
@@ -15,22 +14,39 @@ Tensor Steps(const Tensor& x, int64_t axis, int64_t first, int64_t last) {
   return RunOperator("Slice", 13, {x, Int64s({first}), Int64s({last}), Int64s({axis})});
 }
 
+// Declared in full, since what is known at load decides whether the fused operator is used.
+Tensors Attend(const Tensors& inputs, const AttributeList& attributes, size_t outputs, int fused) {
+  ModelWriter model(24);
+  ValueNames names;
+  Tensors fed;
+  for (const Tensor& input : inputs) {
+    const bool omitted = input.type() == ElementType::kUndefined;
+    names.push_back(omitted ? "" : model.InputLike(input));
+    if (!omitted) fed.push_back(input);
+  }
+  for (const ValueName& name : model.AddNode("Attention", names, attributes, outputs))
+    model.Output(name);
+  const auto session = Load(model, OptimizationLevel::kDisabled);
+  CHECK(CountNodes(*session, "Attention") == fused);
+  return Run(*session, fed);
+}
+
 TEST_CASE("causal attention over a cache gives what one pass gives") {
-  const ElementType type = GENERATE(ElementType::kFloat32, ElementType::kFloat64);
   const int64_t past = GENERATE(0, 4);
-  const Tensor q = Convert(RandomFloats({2, 4, 7, 3}, 1), type);
-  const Tensor k = Convert(RandomFloats({2, 2, 7, 3}, 2), type);
-  const Tensor v = Convert(RandomFloats({2, 2, 7, 5}, 3), type);
-  const Tensor whole = RunOperator("Attention", 23, {q, k, v}, {{"is_causal", 1}});
-  const Tensors rest = RunOperator("Attention", 23,
-                                   {Steps(q, 2, past, 7),
-                                    Steps(k, 2, past, 7),
-                                    Steps(v, 2, past, 7),
-                                    {},
-                                    Steps(k, 2, 0, past),
-                                    Steps(v, 2, 0, past)},
-                                   {{"is_causal", 1}}, 3);
-  ExpectClose(rest[0], Steps(whole, 2, past, 7), kClose);
+  const int64_t last = GENERATE(6, 7);
+  const Tensor q = RandomFloats({2, 4, 7, 3}, 1);
+  const Tensor k = RandomFloats({2, 2, 7, 3}, 2);
+  const Tensor v = RandomFloats({2, 2, 7, 5}, 3);
+  const AttributeList causal{{"is_causal", 1}};
+  const Tensor whole = Attend({q, k, v}, causal, 4, 0)[0];
+  const Tensors rest = Attend({Steps(q, 2, past, last),
+                               Steps(k, 2, past, 7),
+                               Steps(v, 2, past, 7),
+                               {},
+                               Steps(k, 2, 0, past),
+                               Steps(v, 2, 0, past)},
+                              causal, 3, 1);
+  ExpectClose(rest[0], Steps(whole, 2, past, last), kClose);
   ExpectEqual(rest[1], k);
 }
 
