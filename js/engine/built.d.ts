@@ -1,0 +1,16 @@
+// The modules that tools/bundle.ts writes, each with an entry for every variant that was built.
+
+declare module 'built:glue' {
+  /** Loading a threaded variant's glue in a thread's worker also starts the thread. */
+  const glue: Partial<Record<string, () => import('./binding.js').Glue>>;
+  export default glue;
+}
+
+declare module 'built:assets' {
+  /** By file name. Each is spelt `new URL('./name', import.meta.url)`, which bundlers follow. */
+  const assets: Partial<Record<string, () => URL>>;
+  export default assets;
+  /** The name of the worker's script for this host. */
+  export const workerFile: string;
+  export const version: string;
+}

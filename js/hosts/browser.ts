@@ -1,0 +1,65 @@
+import type { Host } from './host.js';
+
+const paused: (() => void)[] = [];
+let pauses: MessageChannel | undefined;
+
+const copiedScripts = new Map<string, string>();
+
+function isMainThread(): boolean {
+  return !('WorkerGlobalScope' in globalThis);
+}
+
+export const host: Host = {
+  cores: () => navigator.hardwareConcurrency || 1,
+
+  isMainThread,
+
+  // WebKit may be isolated and still lack shared memory, a page's own thread may not wait, and a
+  // service worker cannot start workers.
+  allowsThreads: (inWorker) =>
+    globalThis.crossOriginIsolated &&
+    typeof SharedArrayBuffer === 'function' &&
+    typeof Worker === 'function' &&
+    (inWorker || !isMainThread()),
+
+  // A timer would be delayed by 4 ms, or by a second in a hidden tab.
+  pause: () =>
+    new Promise((resolve) => {
+      pauses ??= new MessageChannel();
+      pauses.port1.onmessage ??= () => paused.shift()?.();
+      paused.push(resolve);
+      pauses.port2.postMessage(null);
+    }),
+
+  resolve: (target) => new URL(target, globalThis.document?.baseURI ?? location.href),
+
+  fetchAsset: (url) => fetch(url),
+
+  // A worker's script must have the page's origin, which a copy in a blob has.
+  async workerUrl(url) {
+    if (url.origin === location.origin) return url.href;
+    let copy = copiedScripts.get(url.href);
+    if (!copy) {
+      const response = await fetch(url);
+      if (!response.ok) throw new Error(`the server answered ${response.status}`);
+      copy = URL.createObjectURL(new Blob([await response.text()], { type: 'text/javascript' }));
+      copiedScripts.set(url.href, copy);
+    }
+    return copy;
+  },
+
+  startWorker(url, name, { onMessage, onDeath }) {
+    const worker = new Worker(url, { name });
+    worker.onmessage = (event) => onMessage(event.data);
+    worker.onmessageerror = () => onDeath('one of its messages could not be read');
+    worker.onerror = (event) => {
+      event.preventDefault();
+      onDeath(event.message || 'the browser did not load it');
+    };
+    return {
+      post: (message, transfer) => worker.postMessage(message, transfer),
+      keepAlive: () => undefined,
+      terminate: () => worker.terminate(),
+    };
+  },
+};

@@ -1,0 +1,118 @@
+/** Between pictures and tensors, with the options and defaults of onnxruntime-web. */
+
+import { host } from '#host';
+import type { TensorLike } from './element_types.js';
+import { readFailure } from './loading/source.js';
+import { invalidInput } from './messages.js';
+
+export type ImageSource = ImageData | CanvasImageSource | string;
+
+type PerChannel = number | readonly number[];
+
+export interface ToImageOptions {
+  /** The order of the tensor's channels. By default `'RGB'`. */
+  format?: 'RGB' | 'RGBA' | 'BGR' | 'RBG';
+  /** By default `'NCHW'`. */
+  tensorLayout?: 'NCHW' | 'NHWC';
+  /** An element is `(byte + bias) / mean`. By default `bias` is 0 and `mean` is 255. */
+  norm?: { bias?: PerChannel; mean?: PerChannel };
+}
+
+export interface FromImageOptions extends Omit<ToImageOptions, 'format'> {
+  tensorFormat?: ToImageOptions['format'];
+  /** `'uint8'` keeps the bytes as they are. By default `'float32'`. */
+  dataType?: 'float32' | 'uint8';
+  resizedWidth?: number;
+  resizedHeight?: number;
+}
+
+interface Channel {
+  /** Its place in an RGBA pixel. */
+  readonly byte: number;
+  /** Pixel `i` is element `first + i * stride` of the tensor. */
+  readonly first: number;
+  readonly stride: number;
+  readonly bias: number;
+  readonly mean: number;
+}
+
+function channelsOf(pixels: number, options: ToImageOptions): Channel[] {
+  const { format = 'RGB', tensorLayout, norm } = options;
+  const interleaved = tensorLayout === 'NHWC';
+  return [...format].map((letter, index) => {
+    const byte = 'RGBA'.indexOf(letter);
+    const pick = (value?: PerChannel) => (typeof value === 'number' ? value : value?.[byte]);
+    return {
+      byte,
+      first: interleaved ? index : index * pixels,
+      stride: interleaved ? format.length : 1,
+      bias: pick(norm?.bias) ?? 0,
+      mean: pick(norm?.mean) ?? 255,
+    };
+  });
+}
+
+async function download(location: string): Promise<ImageBitmap> {
+  try {
+    const response = await fetch(host.resolve(location));
+    if (!response.ok) throw new Error(`the server answered ${response.status}`);
+    return await createImageBitmap(await response.blob());
+  } catch (error) {
+    throw readFailure(location, error);
+  }
+}
+
+async function pixelsOf(image: ImageSource, options: FromImageOptions): Promise<ImageData> {
+  const { resizedWidth, resizedHeight } = options;
+  if (typeof image === 'object' && 'data' in image && !resizedWidth && !resizedHeight) return image;
+  if (typeof OffscreenCanvas !== 'function') {
+    throw invalidInput('this host has no canvas, so an image must be ImageData of the right size');
+  }
+  const bitmap = await (typeof image === 'string' ? download(image) : createImageBitmap(image));
+  const [width, height] = [resizedWidth ?? bitmap.width, resizedHeight ?? bitmap.height];
+  const canvas = new OffscreenCanvas(width, height);
+  const context = canvas.getContext('2d') as OffscreenCanvasRenderingContext2D;
+  context.drawImage(bitmap, 0, 0, width, height);
+  bitmap.close();
+  return context.getImageData(0, 0, width, height);
+}
+
+export async function fromImage(
+  image: ImageSource,
+  options: FromImageOptions,
+): Promise<TensorLike> {
+  const { data: bytes, width, height } = await pixelsOf(image, options);
+  const { dataType: type = 'float32', tensorFormat: format, tensorLayout } = options;
+  const pixels = width * height;
+  const norm = type === 'uint8' ? { mean: 1 } : options.norm;
+  const channels = channelsOf(pixels, { format, tensorLayout, norm });
+  const depth = channels.length;
+  const data = new (type === 'uint8' ? Uint8Array : Float32Array)(pixels * depth);
+  for (const { byte, first, stride, bias, mean } of channels) {
+    for (let i = 0; i < pixels; i++) data[first + i * stride] = (bytes[4 * i + byte] + bias) / mean;
+  }
+  const dims = tensorLayout === 'NHWC' ? [1, height, width, depth] : [1, depth, height, width];
+  return { type, data, dims };
+}
+
+export function toImageData({ type, data, dims }: TensorLike, options: ToImageOptions): ImageData {
+  const [depth, height, width] =
+    options.tensorLayout === 'NHWC' ? [dims[3], dims[1], dims[2]] : dims.slice(1);
+  const pixels = width * height;
+  const channels = channelsOf(pixels, {
+    ...options,
+    format: options.format ?? (depth === 4 ? 'RGBA' : 'RGB'),
+    norm: options.norm ?? (type === 'uint8' ? { mean: 1 } : undefined),
+  });
+  if (dims.length !== 4 || depth !== channels.length) {
+    throw invalidInput(`the dims [${dims.join()}] are no image of ${channels.length} channels`);
+  }
+  if (typeof ImageData !== 'function') throw invalidInput('this host has no ImageData');
+  const bytes = new Uint8ClampedArray(4 * pixels).fill(255);
+  for (const { byte, first, stride, bias, mean } of channels) {
+    for (let i = 0; i < pixels; i++) {
+      bytes[4 * i + byte] = Number(data[first + i * stride]) * mean - bias;
+    }
+  }
+  return new ImageData(bytes, width, height);
+}

@@ -1,0 +1,147 @@
+import type { ExternalRange, LoadSettings, ModelInfo } from '../engine/protocol.js';
+import { SanderlingError } from '../errors.js';
+import { quote, reasonOf } from '../messages.js';
+import { log, type Progress, type SessionOptions } from '../options.js';
+import type { PooledEngine } from '../workers/pool.js';
+import { openExternalData } from './external_data.js';
+import { ModelCache } from './model_cache.js';
+import { openSource, type Reading } from './open_source.js';
+import { PIECE_BYTES, readFailure, type ModelData, type Source } from './source.js';
+
+/** The failures that a damaged copy of a good model may cause. */
+const DAMAGE = ['NOT_A_MODEL', 'INVALID_MODEL', 'READ_FAILED'];
+
+/** Streams one model into an engine, as the session `id`. It is never whole in memory. */
+export class ModelLoader {
+  #progress: Progress = { loaded: 0, total: 0 };
+
+  constructor(
+    private readonly engine: PooledEngine,
+    private readonly id: number,
+    private readonly settings: LoadSettings,
+    private readonly options: SessionOptions,
+  ) {}
+
+  async load(model: ModelData): Promise<ModelInfo> {
+    const { options } = this;
+    const warn = (error: unknown) =>
+      log(options, 'warning', `the model cache is not available (${reasonOf(error)})`);
+    const cache = options.cache ? new ModelCache(warn) : undefined;
+    const downloads = new AbortController();
+    const abort = () => downloads.abort();
+    options.signal?.addEventListener('abort', abort);
+    try {
+      const reading = { signal: downloads.signal, cache };
+      const info = await this.#attempt(model, reading).catch(async (error: unknown) => {
+        const damaged = error instanceof SanderlingError && DAMAGE.includes(error.code);
+        if (!damaged || downloads.signal.aborted || !(await cache?.evictHits())) throw error;
+        await this.engine.connection.call('release', [this.id]);
+        return this.#attempt(model, reading);
+      });
+      await cache?.commit();
+      return info;
+    } finally {
+      options.signal?.removeEventListener('abort', abort);
+      abort();
+    }
+  }
+
+  async #attempt(model: ModelData, reading: Reading): Promise<ModelInfo> {
+    const { id, engine } = this;
+    const { connection } = engine;
+    this.#progress = { loaded: 0, total: 0 };
+    const [source] = await Promise.all([openSource(model, reading), engine.ready]);
+    await connection.call('begin', [id, this.settings]);
+    let ranges: readonly ExternalRange[];
+    try {
+      await this.#pour(source, reading, (piece) =>
+        connection.call('append', [id, piece], [piece.buffer]),
+      );
+      ranges = await connection.call('finish', [id]);
+    } catch (error) {
+      throw withFileName(error, source);
+    }
+    for (const location of new Set(ranges.map((range) => range.location))) {
+      const file = await openExternalData(location, source, this.options, reading);
+      const length = await this.#pour(file, reading, (piece, position) =>
+        connection.call('fill', [id, piece, location, position], [piece.buffer]),
+      );
+      checkLength(location, length, ranges);
+    }
+    return connection.call('createSession', [id]);
+  }
+
+  /** Hands `source` to `take` in pieces that it may keep, and returns its length. */
+  async #pour(
+    source: Source,
+    { signal }: Reading,
+    take: (piece: Uint8Array<ArrayBuffer>, position: number) => Promise<void>,
+  ): Promise<number> {
+    const newPiece = (size = PIECE_BYTES) => new Uint8Array(Math.min(size, PIECE_BYTES));
+    let piece = newPiece(source.size || undefined);
+    let filled = 0;
+    let position = 0;
+    this.#expect(source.size);
+    for await (let chunk of chunksOf(source)) {
+      signal.throwIfAborted();
+      this.#advance(chunk.length);
+      while (chunk.length > 0) {
+        if (filled === piece.length) {
+          await take(piece, position);
+          [piece, position, filled] = [newPiece(), position + filled, 0];
+        }
+        const part = chunk.subarray(0, piece.length - filled);
+        piece.set(part, filled);
+        filled += part.length;
+        chunk = chunk.subarray(part.length);
+      }
+    }
+    await take(piece.subarray(0, filled), position);
+    signal.throwIfAborted();
+    return position + filled;
+  }
+
+  #expect(size: number | undefined): void {
+    const { total } = this.#progress;
+    this.#progress.total = size === undefined || total === undefined ? undefined : total + size;
+  }
+
+  #advance(bytes: number): void {
+    const progress = this.#progress;
+    progress.loaded += bytes;
+    // Across origins, the length may be that of a compressed body, and nothing says so.
+    if (progress.loaded > (progress.total ?? 0)) progress.total = undefined;
+    this.options.onProgress?.({ ...progress });
+  }
+}
+
+async function* chunksOf(source: Source): AsyncIterable<Uint8Array> {
+  let length = 0;
+  try {
+    for await (const chunk of source.chunks()) {
+      length += chunk.length;
+      yield chunk;
+    }
+  } catch (error) {
+    const place = source.size ? `${length} of ${source.size}` : length;
+    const reason = `it was cut short after ${place} bytes (${reasonOf(error)}). Try again`;
+    throw readFailure(source.name ?? 'the model', reason);
+  }
+}
+
+function withFileName(error: unknown, { name }: Source): unknown {
+  if (!(error instanceof SanderlingError) || error.code !== 'NOT_A_MODEL' || !name) return error;
+  return new SanderlingError(error.code, `${error.message} It was read from ${name}`);
+}
+
+function checkLength(location: string, length: number, ranges: readonly ExternalRange[]): void {
+  for (const range of ranges) {
+    const end = range.offset + range.length;
+    if (range.location !== location || end <= length) continue;
+    throw new SanderlingError(
+      'INVALID_MODEL',
+      `the external data ${quote(location)} is too short: it has ${length} bytes, ` +
+        `but the tensor ${quote(range.tensor)} ends at byte ${end}`,
+    );
+  }
+}

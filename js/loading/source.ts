@@ -1,0 +1,32 @@
+import { SanderlingError } from '../errors.js';
+import { quote, reasonOf } from '../messages.js';
+
+/** A file: its URL or path, or its contents. */
+export type ModelData = string | URL | ArrayBufferLike | ArrayBufferView | Blob | Response;
+
+/** Bytes that go to the engine at a time: copying them stalls nobody, and messages stay few. */
+export const PIECE_BYTES = 1 << 20;
+
+/** A file that is read once, from its start. */
+export interface Source {
+  /** Its URL or path, if it has one. */
+  readonly name?: string;
+  readonly size?: number;
+  /** The chunks are only lent. */
+  chunks(): AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
+  /** Opens a file under this one's folder. */
+  openBeside?(segments: readonly string[]): Promise<Source>;
+}
+
+export function readFailure(name: string, cause: unknown): SanderlingError {
+  const message = `could not read ${name}: ${reasonOf(cause)}`;
+  return new SanderlingError('READ_FAILED', message, cause instanceof Error ? { cause } : {});
+}
+
+export function outsideFolder(location: string): SanderlingError {
+  return new SanderlingError(
+    'INVALID_MODEL',
+    `the external data ${quote(location)} lies outside the model's folder: ` +
+      'move it there, or pass it in the option externalData',
+  );
+}

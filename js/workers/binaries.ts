@@ -1,0 +1,95 @@
+/** Chooses, finds and compiles the one wasm file that a host needs. */
+
+import assets from 'built:assets';
+import { host } from '#host';
+import type { Variant } from '../engine/protocol.js';
+import { env } from '../env.js';
+import { SanderlingError } from '../errors.js';
+import { reasonOf } from '../messages.js';
+
+const MAGIC = [0, 0x61, 0x73, 0x6d];
+
+/** Whether the host accepts a module with the one function `(v128) => v128` of this body. */
+function validates(...body: number[]): boolean {
+  const types = [1, 6, 1, 0x60, 1, 0x7b, 1, 0x7b];
+  const functions = [3, 2, 1, 0];
+  const code = [10, body.length + 4, 1, body.length + 2, 0, ...body, 0x0b];
+  const module = [...MAGIC, 1, 0, 0, 0, ...types, ...functions, ...code];
+  return typeof WebAssembly === 'object' && WebAssembly.validate(new Uint8Array(module));
+}
+
+const ARGUMENT = [0x20, 0];
+const RELAXED_MADD = [0xfd, 0x85, 0x02];
+const EMPTY_TRY = [0x06, 0x40, 0x0b];
+
+function unavailable(message: string, cause?: unknown): SanderlingError {
+  return new SanderlingError('ENGINE_UNAVAILABLE', message, { cause });
+}
+
+function chooseSimd(): readonly ('plain' | 'relaxed')[] {
+  if (!validates(...EMPTY_TRY, ...ARGUMENT)) {
+    throw unavailable(
+      'this host lacks WebAssembly with SIMD and exceptions, or has it turned off: ' +
+        'use Chrome 95, Firefox 100, Safari 16.4, Node 20 or later',
+    );
+  }
+  const { simd } = env.wasm;
+  const relaxed = validates(...ARGUMENT, ...ARGUMENT, ...ARGUMENT, ...RELAXED_MADD);
+  if (simd !== 'relaxed') return relaxed && simd !== 'fixed' ? ['relaxed', 'plain'] : ['plain'];
+  if (relaxed) return ['relaxed'];
+  throw unavailable('this host lacks relaxed SIMD (Node has it from 22): unset env.wasm.simd');
+}
+
+/** The best variant that the host runs. A development build may hold only some. */
+export function chooseVariant(threads: boolean): Variant {
+  const pools = threads ? (['threads', 'single'] as const) : (['single', 'threads'] as const);
+  const variants = chooseSimd().flatMap((simd) => pools.map((pool) => `${simd}-${pool}` as const));
+  const variant = variants.find((candidate) => assets[wasmName(candidate)]);
+  if (!variant) throw unavailable(`the package was built without the ${variants[0]} engine`);
+  return variant;
+}
+
+export function wasmName(variant: Variant): string {
+  return `sanderling-${variant}.wasm`;
+}
+
+export function assetUrl(name: string): URL {
+  try {
+    if (env.assetsUrl)
+      return new URL(name, host.resolve(String(env.assetsUrl).replace(/\/?$/, '/')));
+    const url = (assets[name] as () => URL)();
+    // Vite's development server copies a dependency's code, and leaves its other files behind.
+    return new URL(url.href.replace('/node_modules/.vite/deps/', '/node_modules/sanderling/dist/'));
+  } catch (cause) {
+    throw unavailable(`the place of ${name} is unknown: set env.assetsUrl to its folder`, cause);
+  }
+}
+
+async function fetchAndCompile(url: URL): Promise<WebAssembly.Module> {
+  const response = await host.fetchAsset(url);
+  if (!response.ok) throw new Error(`the server answered ${response.status}`);
+  const type = response.headers.get('Content-Type');
+  if (type === 'application/wasm') return WebAssembly.compileStreaming(response);
+  const bytes = new Uint8Array(await response.arrayBuffer());
+  if (MAGIC.every((byte, index) => bytes[index] === byte)) return WebAssembly.compile(bytes);
+  throw new Error(`it is ${type?.includes('html') ? 'an HTML page' : 'not WebAssembly'}`);
+}
+
+const modules = new Map<string, Promise<WebAssembly.Module>>();
+
+/** Compiles a file once for all engines. A failure is not remembered. */
+export function compile(url: URL): Promise<WebAssembly.Module> {
+  let module = modules.get(url.href);
+  if (!module) {
+    module = fetchAndCompile(url).catch((cause: unknown) => {
+      modules.delete(url.href);
+      const remedy = /security.policy|unsafe-eval|CSP/i.test(reasonOf(cause))
+        ? "Add 'wasm-unsafe-eval' to script-src in the Content-Security-Policy"
+        : "Serve that file whole, or set env.assetsUrl to where the package's dist folder is hosted";
+      const message = `the engine did not load from ${url.href} (${reasonOf(cause)}). ${remedy}`;
+      throw unavailable(message, cause);
+    });
+    modules.set(url.href, module);
+  }
+  return module;
+}

@@ -1,0 +1,132 @@
+import { host } from '#host';
+import { Engine } from '../engine/engine.js';
+import type { EngineSetup } from '../engine/protocol.js';
+import { SanderlingError } from '../errors.js';
+import type { HostWorker } from '../hosts/host.js';
+import { reasonOf } from '../messages.js';
+import { invoke, type Method, type Reply, type Request } from './messages.js';
+
+type Result<M extends Method> = Awaited<ReturnType<Engine[M]>>;
+
+/** The way to one Engine, in a worker or on this thread. */
+export abstract class Connection {
+  /** Why the engine no longer answers. */
+  stopped: SanderlingError | undefined;
+
+  /** Resolves when the engine takes calls. */
+  abstract start(setup: EngineSetup): Promise<void>;
+
+  /** The arguments are read before this returns. The buffers in `transfer` may be taken. */
+  abstract call<M extends Method>(
+    method: M,
+    args: Parameters<Engine[M]>,
+    transfer?: ArrayBuffer[],
+  ): Promise<Result<M>>;
+
+  /** Ends the engine. Calls that are pending, and all later ones, fail with `error`. */
+  abstract stop(error: SanderlingError): void;
+
+  /** After a trap or the death of its worker, nothing in an engine can be trusted. */
+  protected crash(reason: string): void {
+    const message = `the engine has stopped (${reason}): create the session again`;
+    this.stop(new SanderlingError('ENGINE_STOPPED', message));
+  }
+}
+
+export class DirectConnection extends Connection {
+  #engine: Engine | undefined;
+
+  async start(setup: EngineSetup): Promise<void> {
+    this.#engine = await Engine.create(setup);
+  }
+
+  async call<M extends Method>(method: M, args: Parameters<Engine[M]>): Promise<Result<M>> {
+    try {
+      if (!this.#engine) throw this.stopped;
+      const result = invoke(this.#engine, method, args);
+      return (result instanceof Promise ? await result : result) as Result<M>;
+    } catch (error) {
+      if (!(error instanceof SanderlingError)) this.crash(String(error));
+      throw this.stopped ?? error;
+    }
+  }
+
+  stop(error: SanderlingError): void {
+    this.stopped ??= error;
+    this.#engine?.stop();
+    this.#engine = undefined;
+  }
+}
+
+interface Pending {
+  resolve(result: unknown): void;
+  reject(error: unknown): void;
+}
+
+export class WorkerConnection extends Connection {
+  readonly #pending = new Map<number, Pending>();
+  #worker: HostWorker | undefined;
+  #lastId = 0;
+
+  async start(setup: EngineSetup): Promise<void> {
+    let started = false;
+    const onDeath = (reason: string) =>
+      started ? this.crash(reason) : this.stop(workerFailure(setup.workerUrl, reason));
+    const onMessage = (reply: unknown) => this.#receive(reply as Reply);
+    try {
+      this.#worker = host.startWorker(setup.workerUrl, 'sanderling', { onMessage, onDeath });
+    } catch (error) {
+      onDeath(reasonOf(error));
+    }
+    await this.#send({ id: ++this.#lastId, method: 'create', args: [setup] }, []);
+    started = true;
+  }
+
+  call<M extends Method>(
+    method: M,
+    args: Parameters<Engine[M]>,
+    transfer: ArrayBuffer[] = [],
+  ): Promise<Result<M>> {
+    return this.#send({ id: ++this.#lastId, method, args }, transfer) as Promise<Result<M>>;
+  }
+
+  stop(error: SanderlingError): void {
+    this.stopped ??= error;
+    this.#worker?.terminate();
+    this.#worker = undefined;
+    for (const { reject } of this.#pending.values()) reject(this.stopped);
+    this.#pending.clear();
+  }
+
+  #send(request: Request, transfer: ArrayBuffer[]): Promise<unknown> {
+    return new Promise((resolve, reject) => {
+      if (!this.#worker) throw this.stopped;
+      try {
+        this.#worker.post(request, transfer);
+      } catch (cause) {
+        const message = `the data cannot be sent to the engine's worker (${reasonOf(cause)})`;
+        throw new SanderlingError('INVALID_INPUT', message, { cause });
+      }
+      if (this.#pending.size === 0) this.#worker.keepAlive(true);
+      this.#pending.set(request.id, { resolve, reject });
+    });
+  }
+
+  #receive({ id, result, error }: Reply): void {
+    const pending = this.#pending.get(id);
+    if (!error) pending?.resolve(result);
+    else if (error.code) pending?.reject(new SanderlingError(error.code, error.message));
+    else return this.crash(error.message);
+    this.#pending.delete(id);
+    if (this.#pending.size === 0) this.#worker?.keepAlive(false);
+  }
+}
+
+export function workerFailure(url: string, reason: string): SanderlingError {
+  return new SanderlingError(
+    'ENGINE_UNAVAILABLE',
+    `the engine's worker did not start from ${url} (${reason}). Serve that file as JavaScript, ` +
+      `with the page's Cross-Origin-Embedder-Policy if it has one, and allow it in worker-src; ` +
+      `or set env.assetsUrl to where the package's dist folder is hosted; or pass worker: false`,
+  );
+}

@@ -1,0 +1,35 @@
+/** The messages by which a worker offers the methods of its Engine. */
+
+import type { Engine } from '../engine/engine.js';
+import { mapTensors, type EngineSetup, type WireValue } from '../engine/protocol.js';
+import type { ErrorCode } from '../errors.js';
+
+export type Method = keyof Engine;
+
+export type Request =
+  | { readonly id: number; readonly method: 'create'; readonly args: [EngineSetup] }
+  | { readonly id: number; readonly method: Method; readonly args: unknown[] };
+
+export interface Reply {
+  readonly id: number;
+  readonly result?: unknown;
+  /** Without a code, the error is not the engine's own, and the engine cannot be trusted. */
+  readonly error?: { readonly code?: ErrorCode; readonly message: string };
+}
+
+export function invoke(engine: Engine, method: Method, args: unknown[]): unknown {
+  return Reflect.apply(engine[method], engine, args);
+}
+
+/** The buffers under `values` that can be handed over, each once. */
+export function buffersOf(values: readonly (WireValue | undefined)[]): ArrayBuffer[] {
+  const buffers = new Set<ArrayBuffer>();
+  for (const value of values) {
+    mapTensors(value ?? null, (tensor) => {
+      const buffer = ArrayBuffer.isView(tensor.data) && tensor.data.buffer;
+      if (buffer instanceof ArrayBuffer) buffers.add(buffer);
+      return tensor;
+    });
+  }
+  return [...buffers];
+}

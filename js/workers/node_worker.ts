@@ -1,0 +1,2 @@
+import './node_scope.js';
+import './worker.js';

@@ -1,0 +1,110 @@
+/** Spreads sessions over engines, shares the threads among them, and ends those that are idle. */
+
+import { workerFile } from 'built:assets';
+import { host } from '#host';
+import type { Variant } from '../engine/protocol.js';
+import { env } from '../env.js';
+import { SanderlingError } from '../errors.js';
+import { invalidInput, reasonOf } from '../messages.js';
+import { assetUrl, chooseVariant, compile, wasmName } from './binaries.js';
+import { DirectConnection, WorkerConnection, workerFailure } from './connection.js';
+import type { Connection } from './connection.js';
+
+// The engine's own limit, in core/base/thread_pool.cc.
+const MAX_THREADS = 64;
+
+/** Past four, half of the logical cores tend to be hyper-threads or slow ones. */
+function defaultThreads(): number {
+  const cores = host.cores();
+  return Math.min(cores, Math.max(4, Math.ceil(cores / 2)), 8);
+}
+
+function threadBudget(inWorker: boolean): number {
+  const { numThreads = 0 } = env.wasm;
+  if (!Number.isInteger(numThreads) || numThreads < 0) {
+    throw invalidInput(`the setting env.wasm.numThreads is ${numThreads}, not a whole number`);
+  }
+  return host.allowsThreads(inWorker) ? Math.min(numThreads || defaultThreads(), MAX_THREADS) : 1;
+}
+
+let engines: PooledEngine[] = [];
+let busyEngines = 0;
+
+/** An engine, and the count of what depends on it. */
+export class PooledEngine {
+  readonly connection: Connection;
+  readonly ready: Promise<void>;
+  /** Sessions and kept tensors. */
+  users = 0;
+  /** Wasm memory never shrinks, so a heap that has grown goes back only with its engine. */
+  hasGrown = false;
+  #runs = 0;
+
+  constructor(
+    readonly key: string,
+    readonly variant: Variant,
+    readonly threads: number,
+    readonly inWorker: boolean,
+  ) {
+    this.connection = inWorker ? new WorkerConnection() : new DirectConnection();
+    this.ready = this.#start();
+    this.ready.catch((error: SanderlingError) => this.connection.stop(error));
+  }
+
+  /** Counts a run in, and returns its share of the threads. */
+  beginRun(): number {
+    if (this.#runs++ === 0) busyEngines++;
+    return Math.ceil(this.threads / busyEngines);
+  }
+
+  endRun(): void {
+    if (--this.#runs === 0) busyEngines--;
+  }
+
+  /** Counts a user out. One small idle engine is kept, so that the next session starts at once. */
+  leave(): void {
+    if (--this.users > 0) return;
+    const spare = engines.find((other) => other !== this && other.users === 0);
+    const surplus = this.hasGrown ? this : spare;
+    surplus?.connection.stop(new SanderlingError('RELEASED', 'the session has been released'));
+    forgetStopped();
+  }
+
+  async #start(): Promise<void> {
+    const { variant, threads } = this;
+    const [module, workerUrl] = await Promise.all([
+      compile(assetUrl(wasmName(variant))),
+      this.inWorker || threads > 1 ? findWorker() : '',
+    ]);
+    if (this.connection.stopped) throw this.connection.stopped;
+    await this.connection.start({ variant, module, threads, workerUrl });
+  }
+}
+
+async function findWorker(): Promise<string> {
+  const url = assetUrl(workerFile);
+  return host.workerUrl(url).catch((error: unknown) => {
+    throw workerFailure(url.href, reasonOf(error));
+  });
+}
+
+function forgetStopped(): void {
+  engines = engines.filter((engine) => !engine.connection.stopped);
+}
+
+/** The engine for a new session, which must `leave` it. It may not be ready yet. */
+export function joinEngine(inWorker: boolean): PooledEngine {
+  const budget = threadBudget(inWorker);
+  const variant = chooseVariant(budget > 1);
+  const threads = variant.endsWith('threads') ? budget : 1;
+  const key = [variant, threads, inWorker, env.assetsUrl].join();
+  forgetStopped();
+  const alike = engines.filter((engine) => engine.key === key).sort((a, b) => a.users - b.users);
+  let engine = alike.at(0);
+  if (!engine || (engine.users > 0 && inWorker && alike.length < host.cores())) {
+    engine = new PooledEngine(key, variant, threads, inWorker);
+    engines.push(engine);
+  }
+  engine.users++;
+  return engine;
+}
