@@ -97,11 +97,11 @@ TEST_CASE("Slice agrees with a plain loop for any bounds") {
       for (const int64_t end : bounds) {
         model.Output(
             model.Add("Slice", {x, constant(start), constant(end), constant(0), constant(step)}));
-        const double last = step > 0 ? 5 : 4;
-        const double stop = std::clamp<double>(end < 0 ? end + 5 : end, step > 0 ? 0 : -1, last);
+        const int64_t last = step > 0 ? 5 : 4;
+        const auto first = std::clamp<int64_t>(start < 0 ? start + 5 : start, 0, last);
+        const auto stop = std::clamp<int64_t>(end < 0 ? end + 5 : end, step > 0 ? 0 : -1, last);
         std::vector<float> values;
-        for (double i = std::clamp<double>(start < 0 ? start + 5 : start, 0, last);
-             step > 0 ? i < stop : i > stop; i += static_cast<double>(step)) {
+        for (__int128 i = first; step > 0 ? i < stop : i > stop; i += step) {
           values.push_back(static_cast<float>(i + 1));
         }
         expected.push_back(Floats({std::ssize(values)}, values));
