@@ -28,10 +28,22 @@ std::vector<Value> CopyOfItems(const Value& sequence) {
   return {sequence.items().begin(), sequence.items().end()};
 }
 
+void CheckPartCount(int64_t count) {
+  // Each part takes about a kilobyte while it is made, even if it is empty.
+  constexpr int64_t kMaxParts = 1'000'000;
+  if (count > kMaxParts) {
+    Fail(ErrorCode::kLimitExceeded, "there are {} parts, but the limit is {}", count, kMaxParts);
+  }
+}
+
 Ints PartSizes(const Call& call, int64_t total) {
-  if (call.has(1) && call.input(1).rank() > 0) return call.input(1).ToInts();
+  if (call.has(1) && call.input(1).rank() > 0) {
+    CheckPartCount(call.input(1).count());
+    return call.input(1).ToInts();
+  }
   const int64_t size = call.has(1) ? call.input(1).IntAt(0) : 1;
   Require(size > 0, "the size of the parts is {}", size);
+  CheckPartCount(CeilDivide(total, size));
   Ints sizes(CeilDivide(total, size), size);
   if (total % size != 0) sizes.back() = total % size;
   return sizes;

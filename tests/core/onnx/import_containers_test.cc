@@ -39,6 +39,10 @@ TEST_CASE("Stacking undoes splitting without the axis") {
   }
 }
 
+TEST_CASE("An empty tensor cannot be split into billions of parts") {
+  EXPECT_ERROR(RunOperator("SplitToSequence", 11, {Floats({INT32_MAX, 0}, {})}), "the limit");
+}
+
 TEST_CASE("A sequence keeps its tensors after the next run") {
   ModelWriter model;
   const ValueName negated = model.Add("Neg", {model.Input(kFloat32, {3})});
