@@ -5,7 +5,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <type_traits>
 
 #include "kernels/simd.h"
@@ -46,6 +45,7 @@ HWY_INLINE void StorePart(V vector, hn::TFromV<V>* to, size_t count) {
   } else {
     hn::TFromV<V> whole[hn::MaxLanes(lanes)];
     hn::StoreU(vector, lanes, whole);
+    // Volatile, or the loop becomes `memory.copy`, which V8 runs by a call out of WebAssembly.
 #pragma clang loop unroll(disable) vectorize(disable)
     for (size_t i = 0; i < count; ++i) static_cast<volatile hn::TFromV<V>*>(to)[i] = whole[i];
   }
