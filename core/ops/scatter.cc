@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
+#include <vector>
 
 #include "base/limits.h"
 #include "ops/copy_kernels.h"
@@ -14,6 +16,25 @@ namespace {
 // Fills output 0 with input 0, unless it has taken that input's memory.
 void StartFromInput(const Call& call) {
   if (call.out() != call.in(0)) CopyBytes(call.in(0), call.out(), call.input(0).byte_size());
+}
+
+// PyTorch exports an assignment to a slice with the coordinates of every element. They are resolved
+// once, and neighbours join into the longest runs that suit them all.
+Kernel ScatterAtConstants(const Tensor& indices, const Shape& shape, size_t count,
+                          size_t run_bytes) {
+  std::vector<Position> positions(count);
+  ResolveCoordinates(indices, shape, 0, positions.data());
+  size_t joined = count;
+  for (size_t i = 0; i < count; ++i) {
+    if (i > 0 && positions[i] == positions[i - 1] + 1) continue;
+    joined = std::gcd(std::gcd(joined, i), size_t{positions[i]});
+  }
+  std::vector<Position> starts;
+  for (size_t i = 0; i < count; i += joined) starts.push_back(positions[i] / joined);
+  return [starts, bytes = joined * run_bytes](const Call& call) {
+    StartFromInput(call);
+    ScatterRuns(call.in(2), bytes, starts, call.out());
+  };
 }
 
 }  // namespace
@@ -39,6 +60,11 @@ Kernel Scatter::Prepare(const Inputs& in, const Facts& out) const {
   const Shape indices = in[1].shape();
   const size_t count = axis_ ? indices.Count() : indices.Count(0, indices.size() - 1);
   const size_t run_length = axis_ ? 1 : in[0].shape().Count(indices.back());
+  if (!axis_ && !combine_ && in[1].constant() != nullptr) {
+    return ScatterAtConstants(*in[1].constant(), in[0].shape(), count,
+                              run_length * ByteWidth(in[0].type()))
+        .InPlace();
+  }
   const auto run = [this, count, run_length](const Call& call) {
     const Tensor& data = call.input(0);
     auto* positions = call.scratch<Position>();

@@ -122,5 +122,19 @@ TEST_CASE("ReverseSequence and Col2Im check their sizes") {
   EXPECT_ERROR(RunOperator("Col2Im", 18, {columns, Int64s({1}), Int64s({0})}), "block size");
 }
 
+TEST_CASE("ScatterND joins constant neighbours into runs, and gives what fed indices give") {
+  const Tensor data = RandomFloats({12, 2}, 1);
+  const Tensor updates = RandomFloats({6, 2}, 2);
+  for (const Ints& rows : {Ints{6, 7, 8, 0, 1, 2}, Ints{1, 2, 3, 7, 8, 9}, Ints{2, 3, 2, 3, -2, -1},
+                           Ints{0, 1, 2, 3, 4, 5}}) {
+    const Tensor indices = Int64s({6, 1}, rows);
+    ModelWriter model;
+    model.Output(model.Add(
+        "ScatterND", {model.InputLike(data), model.Constant(indices), model.InputLike(updates)}));
+    ExpectEqual(Run(model, {data, updates})[0],
+                RunOperator("ScatterND", 18, {data, indices, updates}));
+  }
+}
+
 }  // namespace
 }  // namespace sanderling
