@@ -13,6 +13,10 @@
 namespace sanderling {
 namespace {
 
+// In multiply-adds. So few take a microsecond, and asking whether to share them is a cost that
+// shows.
+constexpr uint64_t kSmallProduct = 16384;
+
 // `c = a * weights + bias` for the columns [first, last) of rows that are `c_stride` apart. It may
 // also write the columns of the panel that `first` is in.
 template <class T>
@@ -29,7 +33,9 @@ struct Projection {
       const Gemm all{rows, depth,    last, a, a_stride, Panels::Packed(weights, depth),
                      c,    c_stride, bias};
       first -= first % kPanelColumns;
-      MultiplyInParallel(first == 0 ? all : SliceColumns(all, first, last - first));
+      const auto multiply =
+          uint64_t{rows} * depth * last < kSmallProduct ? Multiply : MultiplyInParallel;
+      multiply(first == 0 ? all : SliceColumns(all, first, last - first));
     } else {
       for (size_t row = 0; row < rows; ++row, a += a_stride, c += c_stride) {
         for (size_t column = first; column < last; ++column) {
