@@ -1,14 +1,18 @@
-#include <string>
+#include <cstdint>
 
+#include "base/function_ref.h"
 #include "onnx/import_row.h"
 #include "onnx/window_attributes.h"
 #include "ops/cast.h"
 #include "ops/concat.h"
 #include "ops/detection.h"
 #include "ops/elementwise.h"
+#include "ops/gather.h"
 #include "ops/matmul.h"
+#include "ops/range.h"
 #include "ops/sampling.h"
 #include "ops/shape_queries.h"
+#include "ops/slice.h"
 #include "ops/views.h"
 
 namespace sanderling {
@@ -30,18 +34,32 @@ Wires ImportMaxRoiPool(const SourceNode& node) {
       sizes[1]);
 }
 
+// Samples the places of the strings, counted from 1 so that 0 is the empty string around them.
+Wire SampleStrings(Builder& builder, Wire strings, FunctionRef<Wire(Wire)> sample) {
+  const Wire blank = builder.Constant(Tensor(ElementType::kString, {1}));
+  const Wire table = Concatenated(builder, {blank, Reshaped(builder, strings, Ints{-1})});
+  const Wire places = Sliced(builder, CountUpTo(builder, SizesOf(builder, table)), 0, 1, INT64_MAX);
+  return builder.Add<Gather>({table, sample(Reshaped(builder, places, SizesOf(builder, strings)))});
+}
+
 Wires ImportGridSample(const SourceNode& node) {
   Builder& builder = node.builder();
-  const ElementType type = node.input(0)->fact.type();
-  if (type == ElementType::kString) Fail(ErrorCode::kUnsupported, "strings cannot be sampled");
-  const size_t mode = node.opset() < 20 ? node.Choice("mode", {"bilinear", "nearest", "bicubic"})
-                                        : node.Choice("mode", {"linear", "nearest", "cubic"});
-  const size_t edge = node.Choice("padding_mode", {"zeros", "border", "reflection"});
-  const ElementType real = IsFloat(type) ? ComputeType(type) : ElementType::kFloat64;
-  const Wire samples = builder.Add<GridSample>(
-      {ImplicitCastTo(builder, node.input(0), real), ImplicitCastTo(builder, node.input(1), real)},
-      static_cast<SampleFilter>(mode), static_cast<SampleEdge>(edge), node.Flag("align_corners"));
-  return {IsFloat(type) ? ImplicitCastTo(builder, samples, type) : CastTo(builder, samples, type)};
+  const auto filter = static_cast<SampleFilter>(
+      node.opset() < 20 ? node.Choice("mode", {"bilinear", "nearest", "bicubic"})
+                        : node.Choice("mode", {"linear", "nearest", "cubic"}));
+  const auto edge =
+      static_cast<SampleEdge>(node.Choice("padding_mode", {"zeros", "border", "reflection"}));
+  const auto sample = [&](Wire image) {
+    const ElementType type = image->fact.type();
+    const ElementType real = IsFloat(type) ? ComputeType(type) : ElementType::kFloat64;
+    const Wire samples = builder.Add<GridSample>(
+        {ImplicitCastTo(builder, image, real), ImplicitCastTo(builder, node.input(1), real)},
+        filter, edge, node.Flag("align_corners"));
+    return IsFloat(type) ? ImplicitCastTo(builder, samples, type) : CastTo(builder, samples, type);
+  };
+  if (node.input(0)->fact.type() != ElementType::kString) return {sample(node.input(0))};
+  Require(filter == SampleFilter::kNearest, "strings can be sampled only in the mode nearest");
+  return {SampleStrings(builder, node.input(0), sample)};
 }
 
 // One product for each image and group: [outputs, channels * taps] by [channels * taps, positions].

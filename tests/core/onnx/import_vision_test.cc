@@ -36,6 +36,13 @@ TEST_CASE("GridSample stays on the image at coordinates that are not finite") {
   for (const double value : NumbersOf(run("reflection"))) CHECK((value >= 5 && value <= 7));
 }
 
+TEST_CASE("GridSample picks the nearest string") {
+  ExpectEqual(RunOperator("GridSample", 22,
+                          {Strings({1, 1, 2}, {"a", "b"}), Floats({1, 3, 1}, {0.5, 3, -0.5})},
+                          {{"mode", "nearest"}}),
+              Strings({1, 1, 3}, {"b", "", "a"}));
+}
+
 TEST_CASE("DeformConv without displacement is Conv") {
   const Tensor x = RandomFloats({2, 4, 5, 4, 3}, 1);
   const Tensor weights = RandomFloats({6, 2, 3, 2, 1}, 2);
