@@ -8,6 +8,7 @@
 
 #include "base/thread_pool.h"
 #include "kernels/folds.h"
+#include "kernels/short_rows.h"
 
 namespace sanderling {
 namespace {
@@ -17,6 +18,16 @@ constexpr size_t kVectorCost = 4;
 constexpr size_t kScalarCost = 32;
 
 constexpr uint64_t kTopBit = uint64_t{1} << 63;
+
+// Flipping the signs turns a search for the smallest into one for the largest.
+F32x4 SignFlip(bool largest) { return Splat(largest ? 0.0f : -0.0f); }
+
+// NaN if there is one.
+HWY_NOINLINE float BestOfRow(bool largest, const float* in, size_t count) {
+  const float best = FoldRow<Maximizing>(
+      in, count, [flip = SignFlip(largest)](F32x4 x) { return hn::Xor(x, flip); });
+  return largest ? best : -best;
+}
 
 // Turns elements into unsigned keys of which the better is the larger, so that one search serves
 // every type and both directions.
@@ -64,14 +75,20 @@ struct Ranking {
     }
   }
 
-  // Calls `visit(candidate)` for each element of a line, in order.
+  // Calls `visit(candidate)` for the elements of a line, in order. It may pass over those whose
+  // keys are below `bar`, which `visit` can raise.
   template <class Visit>
-  void Scan(const AxisView& view, const void* in, size_t line, Visit visit) const {
+  void Scan(const AxisView& view, const void* in, size_t line, const uint64_t& bar,
+            Visit visit) const {
     constexpr size_t kBlock = 128;
     uint64_t keys[kBlock];
     const size_t start = view.Start(line);
     for (size_t first = 0; first < view.extent; first += kBlock) {
       const size_t count = std::min(kBlock, view.extent - first);
+      if (type == ElementType::kFloat32 && view.inner == 1) {
+        const float best = BestOfRow(largest, static_cast<const float*>(in) + start + first, count);
+        if (!std::isnan(best) && Key(best) < bar) continue;
+      }
       Load(in, start + first * view.inner, view.inner, count, keys);
       SANDERLING_ROLLED
       for (size_t i = 0; i < count; ++i)
@@ -80,12 +97,8 @@ struct Ranking {
   }
 };
 
-// Flipping the signs turns a search for the smallest into one for the largest.
-F32x4 SignFlip(Extreme extreme) { return Splat(extreme.largest ? 0.0f : -0.0f); }
-
 size_t FindInRow(Extreme extreme, const float* in, size_t count) {
-  const auto flipped = [flip = SignFlip(extreme)](F32x4 x) { return hn::Xor(x, flip); };
-  const F32x4 best = flipped(Splat(FoldRow<Maximizing>(in, count, flipped)));
+  const F32x4 best = Splat(BestOfRow(extreme.largest, in, count));
   size_t found = 0;
   SANDERLING_ROLLED
   for (size_t i = 0; i < count; i += kLanes) {
@@ -102,10 +115,11 @@ size_t FindInRow(Extreme extreme, const float* in, size_t count) {
 
 // Four cache lines of each row.
 constexpr size_t kColumns = 64;
+static_assert(kColumns >= kTurnedStride);
 
-void FindInColumns(Extreme extreme, const float* in, size_t rows, size_t stride, size_t columns,
-                   int64_t* positions) {
-  const F32x4 flip = SignFlip(extreme);
+HWY_NOINLINE void FindInColumns(Extreme extreme, const float* in, size_t rows, size_t stride,
+                                size_t columns, int64_t* positions) {
+  const F32x4 flip = SignFlip(extreme.largest);
   // Only a better element takes over, so the rows are visited from the end that wins ties.
   const auto row_at = [=](size_t turn) { return extreme.last ? rows - 1 - turn : turn; };
   float bests[kColumns];
@@ -147,7 +161,9 @@ HWY_NOINLINE void SiftDown(Candidate* heap, size_t size, size_t slot, Candidate 
 void RankLine(const TopSelection& selection, const void* in, size_t line, Candidate* best) {
   const size_t count = selection.count;
   const Ranking ranking{selection.type, selection.largest, selection.largest};
-  ranking.Scan(selection.view, in, line, [=](Candidate candidate) {
+  // The root is the last slot to be filled, and bars nothing until then.
+  best[0].key = 0;
+  ranking.Scan(selection.view, in, line, best[0].key, [=](Candidate candidate) {
     if (candidate.position < count) {
       SiftDown(best, count, count - 1 - candidate.position, candidate);
     } else if (candidate.key > best[0].key) {
@@ -170,11 +186,17 @@ void FindExtremes(Extreme extreme, ElementType type, const AxisView& view, const
     ParallelFor(view.lines(), view.extent * kScalarCost, [&](size_t begin, size_t end, size_t) {
       for (size_t line = begin; line < end; ++line) {
         Candidate best{};
-        Ranking{type, extreme.largest, true}.Scan(view, in, line, [&](Candidate candidate) {
-          if (extreme.last ? candidate.key >= best.key : candidate.key > best.key) best = candidate;
-        });
+        Ranking{type, extreme.largest, true}.Scan(
+            view, in, line, best.key, [&](Candidate candidate) {
+              if (extreme.last ? candidate.key >= best.key : candidate.key > best.key)
+                best = candidate;
+            });
         positions[line] = best.position;
       }
+    });
+  } else if (HasShortRows(view)) {
+    ForTurnedRows(view, floats, nullptr, [&](float* tile, size_t first, size_t count) {
+      FindInColumns(extreme, tile, view.extent, kTurnedStride, count, positions + first);
     });
   } else if (view.inner == 1) {
     ParallelFor(view.outer, view.extent * kVectorCost, [&](size_t begin, size_t end, size_t) {

@@ -147,6 +147,32 @@ void InterpolatePairs(const Stretch& stretch) {
   for (; i < end; ++i) *to++ = hn::GetLane(sums(products(i, i), hn::Zero(kF32)));
 }
 
+// Linear interpolation between pixels, without a loop over the taps.
+void InterpolatePixels(const Stretch& stretch) {
+  const FilterAxis axis = stretch.axis;
+  const size_t channels = axis.input_step_bytes / sizeof(float);
+  const auto* in = reinterpret_cast<const float*>(stretch.in);
+  auto* to = reinterpret_cast<float*>(stretch.out);
+  // A lone tap is taken twice, since a zero weight would turn an infinity into NaN.
+  static constexpr float kHalves[] = {0.5f, 0.5f};
+  for (size_t output = stretch.begin, end = stretch.end; output < end; ++output, to += channels) {
+    const Taps taps = axis.taps[output];
+    const float* weights =
+        taps.count == 2 ? static_cast<const float*>(axis.weights) + 2 * output : kHalves;
+    const float* near = in + taps.first * channels;
+    const float* far = near + (taps.count - 1) * channels;
+    const auto blend = [=, near_weight = LoadSplat(weights),
+                        far_weight = LoadSplat(weights + 1)](size_t i) {
+      return MultiplyAdd(Load4(far + i), far_weight, hn::Mul(Load4(near + i), near_weight));
+    };
+    if (channels <= kLanes) {
+      StoreFirst(blend(0), to, channels);
+    } else {
+      FillRow(to, channels, blend);
+    }
+  }
+}
+
 template <FilterKind kKind>
 StretchLoop FloatLoop(ElementType type) {
   return type == ElementType::kFloat32 ? FilterVectors<kKind, float> : FilterVectors<kKind, double>;
@@ -164,8 +190,8 @@ StretchLoop SelectLoop(const SeparableFilter& filter, const FilterAxis& axis) {
     case kScaledSum:
       return FloatLoop<kScaledSum>(filter.type);
     case kWeightedSum:
-      if (axis.input_step_bytes == sizeof(float) && axis.weights_per_output == 2) {
-        return InterpolatePairs;
+      if (filter.type == ElementType::kFloat32 && axis.weights_per_output == 2) {
+        return axis.input_step_bytes == sizeof(float) ? InterpolatePairs : InterpolatePixels;
       }
       return FloatLoop<kWeightedSum>(filter.type);
   }

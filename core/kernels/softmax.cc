@@ -5,6 +5,7 @@
 
 #include "base/thread_pool.h"
 #include "kernels/folds.h"
+#include "kernels/short_rows.h"
 #include "kernels/vector_bundle.h"
 #include "kernels/vector_math.h"
 
@@ -16,6 +17,7 @@ constexpr size_t kElementCost = 24;
 
 // Lines that advance together when they are not adjacent elements: four cache lines of each row.
 constexpr size_t kColumns = 64;
+static_assert(kColumns >= kTurnedStride);
 
 // A NaN need not reach the maximum, since it reaches the sum.
 struct MaximizingNumbers : Maximizing {
@@ -51,8 +53,8 @@ void LogarithmicRow(ExpNormalization kind, const float* in, float* out, size_t c
   }
 }
 
-void NormalizeColumns(ExpNormalization kind, const float* in, float* out, size_t rows,
-                      size_t stride, size_t columns) {
+HWY_NOINLINE void NormalizeColumns(ExpNormalization kind, const float* in, float* out, size_t rows,
+                                   size_t stride, size_t columns) {
   float maxima[kColumns] = {};
   float sums[kColumns] = {};
   FoldColumns<MaximizingNumbers>(in, rows, stride, columns, maxima);
@@ -154,6 +156,11 @@ void NormalizeExponentials(ExpNormalization kind, const AxisView& view, const fl
   const size_t extent = view.extent;
   const size_t inner = view.inner;
   const size_t out_extent = kind == ExpNormalization::kLogSumExp ? 1 : extent;
+  if (HasShortRows(view) && kind != ExpNormalization::kLogSumExp) {
+    return ForTurnedRows(view, in, out, [=](float* tile, size_t, size_t count) {
+      NormalizeColumns(kind, tile, tile, extent, kTurnedStride, count);
+    });
+  }
   if (inner == 1 || extent == 0) {
     ParallelFor(view.lines(), extent * kElementCost, [=](size_t begin, size_t end, size_t) {
       for (size_t row = begin; row < end; ++row) {

@@ -29,9 +29,11 @@ std::optional<double> SourcePosition(Coordinates coordinates, const ResizedAxis&
     case Coordinates::kCropAndResize:
       break;
   }
-  const double span = (axis.end - axis.start) * (inputs - 1);
-  const double position =
-      axis.start * (inputs - 1) + (outputs > 1 ? at * span / (axis.width - 1) : span / 2);
+  // Rounding restores the pixel that a fraction such as 0.8f stands for, and makes the span exact,
+  // so that the last sample cannot stray past an edge.
+  const double first = static_cast<float>(axis.start * (inputs - 1));
+  const double span = static_cast<float>(axis.end * (inputs - 1)) - first;
+  const double position = first + (outputs > 1 ? at * span / (axis.width - 1) : span / 2);
   if (position >= 0 && position <= inputs - 1) return position;
   return std::nullopt;
 }

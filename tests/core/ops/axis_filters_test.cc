@@ -160,6 +160,14 @@ TEST_CASE("An infinity reaches only the samples that weigh it") {
               Floats({5}, {0, 1, 2, kInfinity, kInfinity}));
 }
 
+TEST_CASE("A region of interest ends on the pixel that it names") {
+  const Tensor x = Floats({11}, {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10});
+  ExpectEqual(RunOperator("Resize", 19, {x, Floats({2}, {0.1f, 0.8f}), Tensor(), Int64s({2})},
+                          {{"coordinate_transformation_mode", "tf_crop_and_resize"},
+                           {"nearest_mode", "ceil"}}),
+              Floats({2}, {1, 8}));
+}
+
 TEST_CASE("Old versions of Resize keep their own sampling") {
   const Tensor x = Floats({1, 1, 1, 2}, {0, 4});
   ExpectEqual(RunOperator("Upsample", 1, {x},

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include "kernels/axis_view.h"
@@ -18,8 +19,8 @@ using Line = std::vector<double>;
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
 
-// Sizes on both sides of a vector, a strip and a block of rows.
-const Shape kShapes[] = {{2, 1, 3}, {3, 17, 5}, {2, 67, 70}, {1, 3, 2100}};
+// Sizes on both sides of a vector, a strip and a block of rows, and many short rows.
+const Shape kShapes[] = {{2, 1, 3}, {3, 17, 5}, {2, 67, 70}, {1, 3, 2100}, {5, 27, 2}};
 
 // Applies `function` to each line along `axis`. Its results have one length.
 Tensor MapLines(const Tensor& x, size_t axis, ElementType type,
@@ -145,8 +146,10 @@ TEST_CASE("A NaN wins a maximum and its position wherever it is") {
 }
 
 TEST_CASE("Positions of extremes break ties as asked") {
-  for (const ElementType type : {kFloat32, kFloat64, kInt8, kInt64}) {
-    const Shape shape{2, 21, 70};
+  const std::pair<ElementType, int64_t> cases[] = {
+      {kFloat32, 70}, {kFloat32, 5}, {kFloat64, 70}, {kInt8, 5}, {kInt64, 5}};
+  for (const auto& [type, columns] : cases) {
+    const Shape shape{4, 21, columns};
     const Tensor x = Numbers(type, shape, NumbersOf(RandomTensor(kInt32, shape, 3, -3, 3)));
     for (const int axis : {1, 2}) {
       const auto expect = [&](const char* op, int last, double sign) {
@@ -168,10 +171,10 @@ TEST_CASE("Positions of extremes break ties as asked") {
 }
 
 TEST_CASE("TopK is the start of a stable sort") {
-  const Shape shape{2, 150, 3};
   for (const ElementType type : {kFloat32, kInt64}) {
-    const Tensor x = Numbers(type, shape, NumbersOf(RandomTensor(kInt32, shape, 4, -20, 20)));
-    for (const int64_t k : {0, 1, 7, 150}) {
+    const Shape shape{2, 900, type == kFloat32 ? 1 : 3};
+    const Tensor x = Numbers(type, shape, NumbersOf(RandomTensor(kInt32, shape, 4, -200, 200)));
+    for (const int64_t k : {0, 1, 7, 200, 900}) {
       for (const int largest : {0, 1}) {
         const auto sorted = [&](ElementType result_type, bool positions) {
           return MapLines(x, 1, result_type, [=](const Line& line) {
