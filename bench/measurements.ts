@@ -1,0 +1,99 @@
+// What the benchmark can measure. Each gives the columns of a table, and one row for a model.
+import { readFile, stat, writeFile } from 'node:fs/promises';
+
+import type { Browser } from 'playwright-core';
+
+import type { EngineName, Settings } from './page/engines.js';
+import type { Folder } from './page/jobs.js';
+import { median } from './page/timing.js';
+import type { Stage } from './stage.js';
+
+export interface Context {
+  stage: Stage;
+  peer: EngineName;
+  settings: Settings;
+  seconds: number;
+  /** The address of a tiny model. */
+  tinyModel: string;
+}
+
+export interface Measurement {
+  columns: string[];
+  /** The cells under `columns`, and the peer's cost over ours. */
+  measure(
+    path: string,
+    folder: Folder,
+    context: Context,
+  ): Promise<{ cells: number[]; advantage: number }>;
+}
+
+const COLD_STARTS = 5;
+
+export const RUN_TIME: Measurement = {
+  columns: ['Peer, ms', 'Ours, ms', 'Peer, GFLOP/s', 'Ours, GFLOP/s', 'Ratio of medians'],
+  async measure(_path, folder, { stage, peer, settings, seconds }) {
+    return stage.inNewPage(async (page) => {
+      const [ours, theirs] = await page.race(['sanderling', peer], folder, settings, seconds);
+      const nodes = await page.profile(folder, settings, 0);
+      const megaflops = nodes.reduce((sum, node) => sum + node.flops, 0) / 1e6;
+      const rates = [megaflops / theirs.best, megaflops / ours.best];
+      return {
+        cells: [theirs.best, ours.best, ...rates, theirs.median / ours.median],
+        advantage: theirs.best / ours.best,
+      };
+    });
+  },
+};
+
+export const COLD_START: Measurement = {
+  columns: ['Peer, ms', 'Ours, ms'],
+  async measure(_path, folder, { stage, peer, settings }) {
+    const start = (engine: EngineName) =>
+      stage.inNewPage((page) => page.firstResult(engine, folder, settings));
+    const [ours, theirs]: [number[], number[]] = [[], []];
+    for (let round = 0; round < COLD_STARTS; round++) {
+      ours.push(await start('sanderling'));
+      theirs.push(await start(peer));
+    }
+    return { cells: [median(theirs), median(ours)], advantage: median(theirs) / median(ours) };
+  },
+};
+
+export const LOAD_MEMORY: Measurement = {
+  columns: ['File, MB', 'Peer, × file', 'Ours, × file'],
+  async measure(path, folder, context) {
+    const { size } = await stat(`${path}/model.onnx`);
+    const ours = await peakOfLoading('sanderling', folder, context);
+    const theirs = await peakOfLoading(context.peer, folder, context);
+    return { cells: [size / 1e6, theirs / size, ours / size], advantage: theirs / ours };
+  },
+};
+
+/** The bytes by which loading raises the peak of Chromium's renderers, as Linux counts them. */
+function peakOfLoading(
+  engine: EngineName,
+  folder: Folder,
+  { stage, settings, tinyModel }: Context,
+) {
+  return stage.inNewPage(async (page) => {
+    // The engine's own code is not the model's cost.
+    await page.load(engine, tinyModel, settings);
+    const protocol = await (stage.browser as Browser).newBrowserCDPSession();
+    const { processInfo } = await protocol.send('SystemInfo.getProcessInfo');
+    const renderers = processInfo.filter(({ type }) => type === 'renderer').map(({ id }) => id);
+    const peak = async () => {
+      const reports = await Promise.all(
+        renderers.map((id) => readFile(`/proc/${id}/status`, 'utf8')),
+      );
+      return reports.reduce(
+        (sum, text) => sum + 1024 * Number(/VmHWM:\s*(\d+)/.exec(text)?.[1]),
+        0,
+      );
+    };
+    // This sets the peak back to the present size.
+    for (const id of renderers) await writeFile(`/proc/${id}/clear_refs`, '5');
+    const before = await peak();
+    await page.load(engine, folder.url, settings);
+    return (await peak()) - before;
+  });
+}

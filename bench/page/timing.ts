@@ -1,0 +1,47 @@
+// Times several things in turns, so that a machine's moods fall on all alike.
+
+export interface Timing {
+  /** Milliseconds for one call, in the fastest turn and in the median one. */
+  best: number;
+  median: number;
+}
+
+type Call = () => Promise<unknown>;
+
+// Browsers optimise WebAssembly only once it has run for a while.
+const WARM_UP = { calls: 2, milliseconds: 1000 };
+// A turn repeats a short call for this long, which is far above the clock's resolution.
+const TURN_MILLISECONDS = 10;
+const LEAST_TURNS = 5;
+
+/** Gives each of `calls` turns for about `seconds` in all, with `pause` milliseconds between. */
+export async function timeInTurns(
+  calls: Call[],
+  seconds: number,
+  pause: number,
+): Promise<Timing[]> {
+  for (const call of calls) await repeat(call, WARM_UP.milliseconds, WARM_UP.calls);
+  const players = calls.map((call) => ({ call, turns: [] as number[] }));
+  const end = performance.now() + 1000 * seconds;
+  for (let round = 0; round < LEAST_TURNS || performance.now() < end; round++) {
+    for (const { call, turns } of players) {
+      await new Promise((resolve) => setTimeout(resolve, pause));
+      turns.push(await repeat(call, TURN_MILLISECONDS, 1));
+    }
+  }
+  return players.map(({ turns }) => ({ best: Math.min(...turns), median: median(turns) }));
+}
+
+/** The mean time of at least `least` calls that together take at least `milliseconds`. */
+async function repeat(call: Call, milliseconds: number, least: number): Promise<number> {
+  const start = performance.now();
+  for (let count = 1; ; count++) {
+    await call();
+    const elapsed = performance.now() - start;
+    if (count >= least && elapsed >= milliseconds) return elapsed / count;
+  }
+}
+
+export function median(values: number[]): number {
+  return [...values].sort((a, b) => a - b)[values.length >> 1] ?? NaN;
+}

@@ -1,0 +1,34 @@
+/** Prints a Markdown table one row at a time. Its first column is text, and the others figures. */
+export class Table {
+  readonly #widths: number[];
+
+  constructor(titles: string[], firstWidth = 22) {
+    this.#widths = titles.map((title, column) => Math.max(title.length, column ? 7 : firstWidth));
+    this.row(titles);
+    this.row(this.#widths.map((width, column) => '-'.repeat(width - 1) + (column ? ':' : '-')));
+  }
+
+  row(cells: (string | number)[]): void {
+    const padded = this.#widths.map((width, column) => {
+      const cell = cells[column] ?? '';
+      // Names come from models, and must not steer the terminal.
+      const text = typeof cell === 'number' ? figure(cell) : cell.replace(/\p{Cc}/gu, ' ');
+      return column ? text.padStart(width) : text.padEnd(width);
+    });
+    console.log(`| ${padded.join(' | ')} |`);
+  }
+}
+
+/** At least three significant digits. */
+export function figure(value: number): string {
+  if (!Number.isFinite(value)) return '';
+  return Number.isInteger(value) || value >= 100 ? value.toFixed(0) : value.toPrecision(3);
+}
+
+export function ratio(value: number): string {
+  return `${value.toFixed(2)}×`;
+}
+
+export function geometricMean(values: number[]): number {
+  return Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
+}

@@ -1,0 +1,51 @@
+// Classifies the drawing on every stroke.
+import { InferenceSession, Tensor } from 'sanderling';
+
+import { barRows, duration, probabilityBar } from '../bars.js';
+import { find } from '../elements.js';
+import { Status } from '../status.js';
+import { Pad, SIDE } from './pad.js';
+
+const BLANK = new Array<number>(10).fill(0);
+
+export function startDigit(): void {
+  const status = new Status('digit');
+  let session: InferenceSession | undefined;
+  let [busy, stale] = [false, false];
+
+  // Strokes that arrive during a run share the next one.
+  async function refresh(): Promise<void> {
+    stale = true;
+    if (busy) return;
+    busy = true;
+    await status.run(async () => {
+      session ??= await InferenceSession.create('digits.onnx');
+      while (stale) {
+        stale = false;
+        await classify(session, pad.read());
+      }
+    });
+    busy = false;
+  }
+
+  const pad = new Pad(find('#pad', HTMLCanvasElement), refresh);
+  find('#clear', HTMLElement).addEventListener('click', () => pad.write(''));
+  show(BLANK, '–', '');
+  void refresh();
+}
+
+async function classify(session: InferenceSession, ink?: Float32Array): Promise<void> {
+  if (!ink) return show(BLANK, '–', 'ready');
+  const start = performance.now();
+  const outputs = await session.run({ picture: new Tensor('float32', ink, [1, 1, SIDE, SIDE]) });
+  const time = `${duration(performance.now() - start)}, to the worker and back`;
+  const probabilities = [...(outputs.probabilities.data as Float32Array)];
+  show(probabilities, String(probabilities.indexOf(Math.max(...probabilities))), time);
+}
+
+function show(probabilities: number[], answer: string, time: string): void {
+  const bars = probabilities.map((probability, digit) => probabilityBar(`${digit}`, probability));
+  find('#digit-bars', HTMLElement).replaceChildren(...barRows(bars));
+  find('#digit-answer', HTMLElement).textContent = answer;
+  find('#digit-time', HTMLElement).textContent = time;
+}
