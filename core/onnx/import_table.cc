@@ -5,6 +5,7 @@
 namespace sanderling {
 
 ImportRows AttentionImports();
+ImportRows BlockWeightsImports();
 ImportRows CastsImports();
 ImportRows ConstantsImports();
 ImportRows ContainersImports();
@@ -15,6 +16,7 @@ ImportRows LinearAlgebraImports();
 ImportRows LinearModelsImports();
 ImportRows MachineLearningImports();
 ImportRows MicrosoftImports();
+ImportRows MicrosoftAttentionImports();
 ImportRows NormalizationImports();
 ImportRows PoolingImports();
 ImportRows ProductsImports();
@@ -33,12 +35,32 @@ ImportRows VisionImports();
 namespace {
 
 constexpr ImportRows (*kFamilies[])() = {
-    AttentionImports,    CastsImports,           ConstantsImports,    ContainersImports,
-    ControlFlowImports,  ElementwiseImports,     IndexingImports,     LinearAlgebraImports,
-    LinearModelsImports, MachineLearningImports, MicrosoftImports,    NormalizationImports,
-    PoolingImports,      ProductsImports,        QuantizationImports, RandomImports,
-    RecurrentImports,    ReductionsImports,      ResizeImports,       SanderlingImports,
-    ShapesImports,       SignalImports,          TextImports,         TreesImports,
+    AttentionImports,
+    BlockWeightsImports,
+    CastsImports,
+    ConstantsImports,
+    ContainersImports,
+    ControlFlowImports,
+    ElementwiseImports,
+    IndexingImports,
+    LinearAlgebraImports,
+    LinearModelsImports,
+    MachineLearningImports,
+    MicrosoftImports,
+    MicrosoftAttentionImports,
+    NormalizationImports,
+    PoolingImports,
+    ProductsImports,
+    QuantizationImports,
+    RandomImports,
+    RecurrentImports,
+    ReductionsImports,
+    ResizeImports,
+    SanderlingImports,
+    ShapesImports,
+    SignalImports,
+    TextImports,
+    TreesImports,
     VisionImports,
 };
 

@@ -35,6 +35,8 @@ class SourceNode {
   // An omitted input is null, and those at the end are left out.
   const Wires& inputs() const { return inputs_; }
   Wire input(size_t index) const { return index < inputs_.size() ? inputs_[index] : nullptr; }
+  // For a row that builds on another.
+  SourceNode WithInputs(Wires inputs) const { return {context_, builder_, std::move(inputs)}; }
   // Up to the last output that has a name.
   size_t output_count() const;
   bool wants(size_t output) const;
