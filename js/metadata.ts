@@ -56,7 +56,7 @@ export interface Profile {
     readonly calls: number;
     readonly milliseconds: number;
     readonly flops: number;
-    readonly inputShapes: unknown;
+    readonly inputShapes: readonly (readonly (number | string)[] | null)[];
   }[];
   readonly milliseconds: number;
   readonly peakBytes: number;

@@ -1,6 +1,6 @@
 /** Between the values that callers see and those that cross to an engine. */
 
-import { LAYOUTS, TYPE_OF_CODE } from './element_types.js';
+import { TYPE_OF_CODE } from './element_types.js';
 import type { ElementType, TensorLike } from './element_types.js';
 import { Kind, type Port, type WireTensor, type WireValue } from './engine/protocol.js';
 import { SanderlingError } from './errors.js';
@@ -30,11 +30,10 @@ function listTensor(type: ElementType, list: unknown[], subject: string): WireTe
 export function toWire(feed: unknown, port: Port, subject: string, kept: KeptValue[]): WireValue {
   if (feed === null) return null;
   if (Array.isArray(feed) && port.kind === Kind.sequence) {
-    const inner = { ...port, kind: port.keyType ? Kind.map : Kind.tensor, shape: null };
+    const inner = { ...port, kind: port.keyType ? Kind.map : Kind.tensor };
     const items = Array.from(feed, (item, index) =>
       toWire(item ?? undefined, inner, `item ${index} of ${subject}`, kept),
     );
-    for (const item of items) checkItem(item, port, subject);
     return { kind: 'sequence', type: port.type, items };
   }
   if (feed instanceof Map && port.kind === Kind.map) {
@@ -49,24 +48,16 @@ export function toWire(feed: unknown, port: Port, subject: string, kept: KeptVal
   const { location } = feed as Partial<Tensor>;
   if (location === 'none') throw new SanderlingError('RELEASED', `${subject} has been disposed`);
   const value = location === 'engine' && keptValueOf(feed);
-  if (!value) return tensorToWire(feed as TensorLike, port, subject);
+  if (!value) return tensorToWire(feed as TensorLike, subject);
   kept.push(value);
   return value.wire;
 }
 
-function checkItem(item: WireValue, port: Port, subject: string): void {
-  if (item?.kind !== 'tensor' && item?.kind !== 'kept') return;
-  if (LAYOUTS[item.type].code === port.type) return;
-  throw invalidInput(`${subject} must hold ${TYPE_OF_CODE[port.type]} tensors, not ${item.type}`);
-}
-
-function tensorToWire(tensor: TensorLike, port: Port, subject: string): WireTensor {
+function tensorToWire(tensor: TensorLike, subject: string): WireTensor {
   const { type, dims } = tensor;
   const data = toEngineData(type, tensor.data, subject);
   checkDims(type, data, dims, subject);
-  // A tensor made without dims has [1], and onnxruntime takes that for a scalar.
-  const isScalar = port.shape?.length === 0 && dims.length === 1 && dims[0] === 1;
-  return { kind: 'tensor', type, dims: isScalar ? [] : dims, data };
+  return { kind: 'tensor', type, dims, data };
 }
 
 export function fromWire(value: WireValue, engine: PooledEngine): Value {

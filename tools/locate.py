@@ -4,6 +4,7 @@ locate.py browser chromium|firefox
 locate.py model NAME                    a folder of the benchmark's set
 locate.py litert-model NAME             the same, with a conversion for LiteRT
 locate.py hub REPOSITORY REVISION FILE  a file on Hugging Face
+locate.py backend-tests                 the data of onnx's backend tests
 locate.py photograph FILE               a sample picture of scikit-image
 """
 
@@ -31,11 +32,17 @@ def photograph(file: str) -> Path:
     return toolchain.PHOTOGRAPHS.package("skimage") / "data" / file
 
 
+def backend_tests() -> Path:
+    """Returns the folder that holds the suites of onnx's backend tests."""
+    return toolchain.ONNX.package("onnx") / "backend" / "test" / "data"
+
+
 KINDS: dict[str, Callable[..., str | Path]] = {
     "browser": require_browser,
     "model": require_model,
     "litert-model": require_litert_model,
     "hub": hub_file,
+    "backend-tests": backend_tests,
     "photograph": photograph,
 }
 

@@ -3,11 +3,14 @@ import { parseArgs } from 'node:util';
 
 import { env, SanderlingError } from 'sanderling';
 import { reasonOf } from '../messages.js';
+import { bench } from './bench.js';
 import { Arguments, UsageError, type Command, type Option } from './command.js';
+import { inspect } from './inspect.js';
+import { run } from './run.js';
 import { clearProgress, print, printable, printJson } from './terminal.js';
 import { test } from './test.js';
 
-const COMMANDS = new Map<string, Command>(Object.entries({ test }));
+const COMMANDS = new Map<string, Command>(Object.entries({ inspect, run, bench, test }));
 
 function optionsOf(command: Command): [string, Option][] {
   return Object.entries({

@@ -13,10 +13,16 @@ export function print(text = ''): void {
   console.log(printable(text));
 }
 
+/** What JSON has no number for, a 64-bit integer, an infinity or NaN, becomes a string. */
+export function toJson(value: unknown): string {
+  const isOdd = (item: unknown) =>
+    typeof item === 'bigint' || (typeof item === 'number' && !Number.isFinite(item));
+  return JSON.stringify(value, (_, item: unknown) => (isOdd(item) ? String(item) : item), 2);
+}
+
 export function printJson(value: unknown): void {
   clearProgress();
-  const plain = (_: string, item: unknown) => (typeof item === 'bigint' ? String(item) : item);
-  console.log(JSON.stringify(value, plain, 2));
+  console.log(toJson(value));
 }
 
 /** Prints the rows in columns. Those that hold only figures are aligned to the right. */
