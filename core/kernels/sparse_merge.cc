@@ -1,6 +1,7 @@
 #include "kernels/sparse_merge.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
 #include <functional>
@@ -51,6 +52,9 @@ struct Several {
   }
 };
 
+// Their cache lines take 8 KB, a quarter of the first-level cache.
+constexpr uint32_t kRowsAhead = 128;
+
 // Linear probing. A slot is 0, or holds a row's number plus one under spare bits of its hash, which
 // saves fetching the labels of almost every row that merely collides.
 template <class Rows>
@@ -67,13 +71,28 @@ void Pair(Rows rows, const Addresses& addresses, uint32_t* slots, Pairing& pairi
   const uint32_t row_mask = std::bit_ceil(total + 1) - 1;
   std::fill_n(slots, slot_count, 0);
 
+  const auto home_of = [&](uint64_t hash) {
+    return static_cast<size_t>(((hash >> 32) * slot_count) >> 32);
+  };
+
+  // WebAssembly has no prefetch, but loads that no branch waits for overlap their cache misses.
+  std::array<uint64_t, kRowsAhead> hashes;
+  const auto look_ahead = [&](uint32_t first) {
+    const uint32_t count = std::min(kRowsAhead, total - first);
+    for (uint32_t i = 0; i < count; ++i) hashes[i] = rows.Hash(labels_of(first + i));
+    uint32_t seen = 0;
+    for (uint32_t i = 0; i < count; ++i) seen |= slots[home_of(hashes[i])];
+    [[maybe_unused]] const volatile uint32_t kept = seen;
+  };
+
   size_t only_count = 0;
   size_t shared_count = 0;
   for (uint32_t row = 0; row < total; ++row) {
+    if (row % kRowsAhead == 0) look_ahead(row);
     const Label* labels = labels_of(row);
-    const uint64_t hash = rows.Hash(labels);
+    const uint64_t hash = hashes[row % kRowsAhead];
     const uint32_t tag = static_cast<uint32_t>(hash) & ~row_mask;
-    auto slot = static_cast<size_t>(((hash >> 32) * slot_count) >> 32);
+    size_t slot = home_of(hash);
     uint32_t held = slots[slot];
     while (held != 0 &&
            ((held & ~row_mask) != tag || !rows.Equal(labels, labels_of((held & row_mask) - 1)))) {

@@ -207,6 +207,13 @@ Pattern MadeBy(const std::type_info& op, std::initializer_list<Pattern> inputs) 
   return Pattern(term);
 }
 
+bool MayMatch(Pattern pattern, const Node& node) {
+  const PatternTerm& term = pattern.term();
+  if (term.form == Form::kNode) return HasOperator(node, term);
+  return term.parts.empty() ||
+         std::ranges::any_of(term.parts, [&](Pattern part) { return MayMatch(part, node); });
+}
+
 bool ForEachMatch(Pattern pattern, const Node& node, FunctionRef<bool(Match&)> accept) {
   Matcher matcher(node);
   return matcher.Fit(pattern, {node.output()}, [&] { return matcher.Offer(accept); });

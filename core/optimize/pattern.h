@@ -97,6 +97,9 @@ class Match : public Patch {
   Captures captures_;
 };
 
+// False if `pattern` fits no node with the operator of `node`.
+bool MayMatch(Pattern pattern, const Node& node);
+
 // Offers each way in which `pattern` fits output 0 of `node`, until `accept` returns true.
 bool ForEachMatch(Pattern pattern, const Node& node, FunctionRef<bool(Match&)> accept);
 

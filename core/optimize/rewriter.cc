@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "optimize/node_key.h"
+#include "optimize/queries.h"
 
 namespace sanderling {
 namespace {
@@ -27,6 +28,7 @@ Rewriter::Rewriter(Graph& graph, OptimizationLevel level, Folder& folder, Rewrit
 Rewriter::~Rewriter() = default;
 
 void Rewriter::Run(const Pass& pass) {
+  rules_by_operator_.clear();
   first_new_id_ = graph_.id_limit();
   fuel_ = kFuelPerNode * static_cast<int64_t>(first_new_id_ + 1);
   for (int sweep = 0; sweep < kMaxSweeps; ++sweep) {
@@ -53,10 +55,21 @@ bool Rewriter::Visit(const Node& node, const Pass& pass) {
   if (Fold(node, pass.folding)) return true;
   const OptimizationLevel level = fuel_ > 0 ? level_ : OptimizationLevel::kDisabled;
   if (level != OptimizationLevel::kDisabled && Merge(node)) return true;
-  return std::ranges::any_of(pass.rules, [&](const Rule& rule) {
-    return static_cast<int>(rule.exactness()) <= static_cast<int>(level) &&
-           rule.Propose(graph_, node, [&](Patch& patch) { return Apply(rule.name(), patch); });
+  return std::ranges::any_of(RulesFor(node, pass), [&](const Rule* rule) {
+    return static_cast<int>(rule->exactness()) <= static_cast<int>(level) &&
+           rule->Propose(graph_, node, [&](Patch& patch) { return Apply(rule->name(), patch); });
   });
+}
+
+const std::vector<const Rule*>& Rewriter::RulesFor(const Node& node, const Pass& pass) {
+  const Op& op = *node.op;
+  auto [entry, is_new] = rules_by_operator_.try_emplace({&typeid(op), op.name().data()});
+  if (is_new) {
+    for (const Rule& rule : pass.rules) {
+      if (rule.Concerns(node)) entry->second.push_back(&rule);
+    }
+  }
+  return entry->second;
 }
 
 bool Rewriter::Fold(const Node& node, Folding folding) {
@@ -69,6 +82,8 @@ bool Rewriter::Fold(const Node& node, Folding folding) {
 }
 
 bool Rewriter::Merge(const Node& node) {
+  const auto is_private = [](Wire in) { return in != nullptr && !IsConstant(in) && HasOneUse(in); };
+  if (std::ranges::any_of(node.inputs, is_private)) return false;
   const std::string key = KeyOf(node);
   if (key.empty()) return false;
   size_t& twin_id = seen_.try_emplace(key, node.id).first->second;

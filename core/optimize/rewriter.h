@@ -3,9 +3,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "optimize/folder.h"
@@ -41,6 +43,7 @@ class Rewriter {
   // Whether anything changed.
   bool Sweep(const Pass& pass);
   bool Visit(const Node& node, const Pass& pass);
+  const std::vector<const Rule*>& RulesFor(const Node& node, const Pass& pass);
   bool Fold(const Node& node, Folding folding);
   bool Merge(const Node& node);
   bool Apply(std::string_view rule, Patch& patch);
@@ -56,6 +59,8 @@ class Rewriter {
   int64_t fuel_ = 0;
   std::vector<size_t> stack_;
   std::vector<bool> queued_;
+  // The rules of the pass for each operator, by its class and its name.
+  std::map<std::pair<const void*, const void*>, std::vector<const Rule*>> rules_by_operator_;
   // The id of a node that had each key when it was visited.
   std::unordered_map<std::string, size_t> seen_;
 };

@@ -36,6 +36,8 @@ class Rule {
   std::string_view name() const { return name_; }
   Exactness exactness() const { return exactness_; }
 
+  // False if the rule has nothing for any node with the operator of `node`.
+  bool Concerns(const Node& node) const { return !pattern_ || MayMatch(*pattern_, node); }
   // Offers each patch that the rule has for `node`, until `apply` returns true.
   bool Propose(const Graph& graph, const Node& node, FunctionRef<bool(Patch&)> apply) const;
 
