@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstring>
 #include <functional>
+#include <numeric>
+#include <span>
 #include <string_view>
 
+#include "base/checked.h"
 #include "tensor/element_type.h"
 
 namespace sanderling {
@@ -19,101 +21,115 @@ uint64_t Mix(uint64_t word) {
   return (word ^ (word >> 32)) * kMultiplier;
 }
 
+// The rows of b are numbered after those of a.
+template <class Label>
+const Label* LabelsOf(const Addresses& addresses, uint32_t row, size_t width) {
+  return row < addresses.a_count
+             ? reinterpret_cast<const Label*>(addresses.a) + row * width
+             : reinterpret_cast<const Label*>(addresses.b) + (row - addresses.a_count) * width;
+}
+
+// Mix is one to one, so equal hashes mean equal labels.
 struct OneInteger {
-  using Label = int64_t;
-  static size_t width() { return 1; }
-  static uint64_t Hash(const Label* row) { return Mix(*row); }
-  static bool Equal(const Label* left, const Label* right) { return *left == *right; }
+  const Addresses& addresses;
+
+  uint64_t Hash(uint32_t row) const { return Mix(*LabelsOf<int64_t>(addresses, row, 1)); }
+  static bool Equal(uint32_t left, uint32_t right) { return true; }
 };
 
 uint64_t Key(int64_t label) { return label; }
 std::string_view Key(StringHandle label) { return label != nullptr ? *label : std::string_view(); }
 
-template <class T>
+template <class Label>
 struct Several {
-  using Label = T;
-  size_t labels_per_row;
+  const Addresses& addresses;
 
-  size_t width() const { return labels_per_row; }
-  uint64_t Hash(const Label* row) const {
+  std::span<const Label> Row(uint32_t row) const {
+    return {LabelsOf<Label>(addresses, row, addresses.labels_per_row), addresses.labels_per_row};
+  }
+  uint64_t Hash(uint32_t row) const {
     uint64_t hash = 0;
-    for (size_t i = 0; i < labels_per_row; ++i) {
-      if constexpr (std::is_same_v<T, int64_t>) {
-        hash = Mix(hash ^ Key(row[i]));
+    for (const Label label : Row(row)) {
+      if constexpr (std::is_same_v<Label, int64_t>) {
+        hash = Mix(hash ^ Key(label));
       } else {
-        hash = Mix(hash ^ std::hash<std::string_view>()(Key(row[i])));
+        hash = Mix(hash ^ std::hash<std::string_view>()(Key(label)));
       }
     }
     return hash;
   }
-  bool Equal(const Label* left, const Label* right) const {
-    return std::equal(left, left + labels_per_row, right,
-                      [](Label a, Label b) { return Key(a) == Key(b); });
+  bool Equal(uint32_t left, uint32_t right) const {
+    return std::ranges::equal(Row(left), Row(right),
+                              [](Label a, Label b) { return Key(a) == Key(b); });
   }
 };
 
-// Their cache lines take 8 KB, a quarter of the first-level cache.
-constexpr uint32_t kRowsAhead = 128;
+struct [[gnu::packed, gnu::aligned(4)]] Entry {
+  uint64_t hash;
+  uint32_t row;
+};
 
-// Linear probing. A slot is 0, or holds a row's number plus one under spare bits of its hash, which
-// saves fetching the labels of almost every row that merely collides.
+// One table for all rows would miss the cache at every probe, so the rows are first sorted into
+// parts by their hash. The entries and the slots of this many take 88 KB of the second-level cache.
+constexpr size_t kRowsPerPart = 2048;
+// Each part is a stream of writes, and the first-level cache has 512 lines.
+constexpr size_t kMaxParts = 256;
+// A probe that goes past its first slot is a mispredicted branch; at this load few do.
+constexpr size_t kSlotsPerRow = 8;
+// Even if one part has every row.
+constexpr size_t kLeastSlotsPerRow = 2;
+
+constexpr uint32_t kNoTwin = UINT32_MAX;
+
+size_t Scale(uint32_t fraction, size_t range) { return (uint64_t{fraction} * range) >> 32; }
+
+// Notes the row of a, if any, that each row of b in `part` has as its twin. The rows are in order.
+// A slot is 0, or one more than the index of an entry.
 template <class Rows>
-void Pair(Rows rows, const Addresses& addresses, uint32_t* slots, Pairing& pairing) {
-  using Label = Rows::Label;
-  const auto* a = reinterpret_cast<const Label*>(addresses.a);
-  const auto* b = reinterpret_cast<const Label*>(addresses.b);
-  const auto a_count = static_cast<uint32_t>(addresses.a_count);
-  const auto total = static_cast<uint32_t>(a_count + addresses.b_count);
-  const auto labels_of = [&](uint32_t row) {
-    return row < a_count ? a + row * rows.width() : b + (row - a_count) * rows.width();
-  };
-  const uint64_t slot_count = HashSlotCount(addresses);
-  const uint32_t row_mask = std::bit_ceil(total + 1) - 1;
-  std::fill_n(slots, slot_count, 0);
-
-  const auto home_of = [&](uint64_t hash) {
-    return static_cast<size_t>(((hash >> 32) * slot_count) >> 32);
-  };
-
-  // WebAssembly has no prefetch, but loads that no branch waits for overlap their cache misses.
-  std::array<uint64_t, kRowsAhead> hashes;
-  const auto look_ahead = [&](uint32_t first) {
-    const uint32_t count = std::min(kRowsAhead, total - first);
-    for (uint32_t i = 0; i < count; ++i) hashes[i] = rows.Hash(labels_of(first + i));
-    uint32_t seen = 0;
-    for (uint32_t i = 0; i < count; ++i) seen |= slots[home_of(hashes[i])];
-    [[maybe_unused]] const volatile uint32_t kept = seen;
-  };
-
-  size_t only_count = 0;
-  size_t shared_count = 0;
-  for (uint32_t row = 0; row < total; ++row) {
-    if (row % kRowsAhead == 0) look_ahead(row);
-    const Label* labels = labels_of(row);
-    const uint64_t hash = hashes[row % kRowsAhead];
-    const uint32_t tag = static_cast<uint32_t>(hash) & ~row_mask;
-    size_t slot = home_of(hash);
-    uint32_t held = slots[slot];
-    while (held != 0 &&
-           ((held & ~row_mask) != tag || !rows.Equal(labels, labels_of((held & row_mask) - 1)))) {
-      slot = slot + 1 == slot_count ? 0 : slot + 1;
-      held = slots[slot];
+void PairPart(Rows rows, std::span<const Entry> part, std::span<uint32_t> slots, uint32_t* twins,
+              std::optional<size_t>& repeated) {
+  const size_t a_count = rows.addresses.a_count;
+  std::ranges::fill(slots, 0);
+  for (size_t i = 0; i < part.size(); ++i) {
+    const Entry entry = part[i];
+    // The highest bits chose the part.
+    size_t slot = Scale(static_cast<uint32_t>(entry.hash >> 16), slots.size());
+    for (; slots[slot] != 0; slot = slot + 1 == slots.size() ? 0 : slot + 1) {
+      const Entry held = part[slots[slot] - 1];
+      if (held.hash != entry.hash || !rows.Equal(held.row, entry.row)) continue;
+      if ((held.row < a_count) == (entry.row < a_count)) {
+        repeated = std::min<size_t>(repeated.value_or(SIZE_MAX), entry.row);
+        return;
+      }
+      twins[entry.row - a_count] = held.row;
+      break;
     }
-    // A row of b takes the slot of its twin in a, so that a second such row is seen to repeat it.
-    slots[slot] = tag | (row + 1);
-    if (held == 0) {
-      if (row >= a_count) pairing.only_in_b[only_count++] = row - a_count;
-      continue;
-    }
-    const uint32_t twin = (held & row_mask) - 1;
-    if ((twin < a_count) == (row < a_count)) {
-      pairing.repeated = row;
-      return;
-    }
-    pairing.shared_in_a[shared_count] = twin;
-    pairing.shared_in_b[shared_count++] = row - a_count;
+    // A row of b takes the slot of its twin, so that a second such row is seen to repeat it.
+    slots[slot] = i + 1;
   }
-  pairing.shared_count = shared_count;
+}
+
+template <class Rows>
+void FindTwins(Rows rows, std::byte* scratch, uint32_t* twins, std::optional<size_t>& repeated) {
+  const size_t total = rows.addresses.a_count + rows.addresses.b_count;
+  auto* entries = reinterpret_cast<Entry*>(scratch);
+  auto* slots = reinterpret_cast<uint32_t*>(entries + total);
+  const size_t part_count = std::min(total / kRowsPerPart + 1, kMaxParts);
+  const auto part_of = [&](uint64_t hash) { return Scale(hash >> 32, part_count); };
+
+  // Each part's start, which moves to its end as the part fills.
+  std::array<uint32_t, kMaxParts + 1> bounds{};
+  for (uint32_t row = 0; row < total; ++row) ++bounds[part_of(rows.Hash(row)) + 1];
+  std::partial_sum(bounds.begin(), bounds.end(), bounds.begin());
+  for (uint32_t row = 0; row < total; ++row) {
+    const uint64_t hash = rows.Hash(row);
+    entries[bounds[part_of(hash)]++] = {hash, row};
+  }
+  for (size_t part = 0, start = 0; part < part_count; start = bounds[part++]) {
+    const size_t count = bounds[part] - start;
+    const size_t slot_count = std::min(kSlotsPerRow * count, kLeastSlotsPerRow * total);
+    PairPart(rows, {entries + start, count}, {slots, slot_count}, twins, repeated);
+  }
 }
 
 // Calls `copy(bytes)` with a size that is a constant for one label or one cell.
@@ -126,17 +142,33 @@ void WithRowBytes(size_t row_bytes, F copy) {
 
 }  // namespace
 
-// At most a third full, few probes go past their first slot; each that does is a mispredicted
-// branch.
-size_t HashSlotCount(const Addresses& addresses) {
-  return 3 * (addresses.a_count + addresses.b_count) + 1;
+size_t HashScratchBytes(const Addresses& addresses) {
+  return CheckedBytes({addresses.a_count + addresses.b_count,
+                       sizeof(Entry) + kLeastSlotsPerRow * sizeof(uint32_t)});
 }
 
-void PairByHash(const Addresses& addresses, uint32_t* slots, Pairing& pairing) {
-  const size_t width = addresses.labels_per_row;
-  if (addresses.are_strings) return Pair(Several<StringHandle>{width}, addresses, slots, pairing);
-  if (width == 1) return Pair(OneInteger(), addresses, slots, pairing);
-  Pair(Several<int64_t>{width}, addresses, slots, pairing);
+void PairByHash(const Addresses& addresses, std::byte* scratch, Pairing& pairing) {
+  uint32_t* twins = pairing.shared_in_a;
+  const size_t b_count = addresses.b_count;
+  std::fill_n(twins, b_count, kNoTwin);
+  if (addresses.are_strings) {
+    FindTwins(Several<StringHandle>{addresses}, scratch, twins, pairing.repeated);
+  } else if (addresses.labels_per_row == 1) {
+    FindTwins(OneInteger{addresses}, scratch, twins, pairing.repeated);
+  } else {
+    FindTwins(Several<int64_t>{addresses}, scratch, twins, pairing.repeated);
+  }
+
+  // Every list is written and only one grows, which needs no branch.
+  size_t shared_count = 0;
+  for (uint32_t row = 0; row < b_count; ++row) {
+    const uint32_t twin = twins[row];
+    pairing.only_in_b[row - shared_count] = row;
+    pairing.shared_in_a[shared_count] = twin;
+    pairing.shared_in_b[shared_count] = row;
+    shared_count += twin != kNoTwin ? 1 : 0;
+  }
+  pairing.shared_count = shared_count;
 }
 
 void GatherRows(const std::byte* source, const uint32_t* rows, size_t count, size_t row_bytes,

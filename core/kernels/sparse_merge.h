@@ -28,10 +28,10 @@ struct Pairing {
   std::optional<size_t> repeated;
 };
 
-size_t HashSlotCount(const Addresses& addresses);
+size_t HashScratchBytes(const Addresses& addresses);
 
-// Fills `pairing`, in the order of b. `slots` is scratch memory of HashSlotCount elements.
-void PairByHash(const Addresses& addresses, uint32_t* slots, Pairing& pairing);
+// Fills `pairing`, in the order of b.
+void PairByHash(const Addresses& addresses, std::byte* scratch, Pairing& pairing);
 
 // `target[i] = source[rows[i]]`, for rows of `row_bytes`.
 void GatherRows(const std::byte* source, const uint32_t* rows, size_t count, size_t row_bytes,

@@ -90,8 +90,8 @@ class Union {
                                 b_count,
                                 static_cast<size_t>(a.shape()[1]),
                                 a.type() == ElementType::kString};
-      const Tensor slots(ElementType::kUint32, {static_cast<int64_t>(HashSlotCount(addresses))});
-      PairByHash(addresses, slots.data<uint32_t>(), pairing_);
+      const Buffer scratch(HashScratchBytes(addresses));
+      PairByHash(addresses, scratch.data(), pairing_);
     } else {
       PairByText(a, b, pairing_);
     }

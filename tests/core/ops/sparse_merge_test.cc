@@ -147,5 +147,23 @@ TEST_CASE("The generic and the hash merge agree on random inputs") {
   }
 }
 
+TEST_CASE("The hash merge agrees on more rows than one part holds") {
+  for (const int64_t width : {1, 2}) {
+    const auto multiples = [&](int64_t count, int64_t stride) {
+      Ints labels;
+      for (int64_t i = 0; i < count * width; ++i) labels.push_back(i / width * stride);
+      return Int64s({count, width}, labels);
+    };
+    const Merge merge{{multiples(3000, 4096), RandomFloats({3000}, 1), multiples(5000, 1024),
+                       RandomFloats({5000}, 2)}};
+    CHECK(merge.Results(true)[1].count() == 3000 + 5000 - 1250);
+
+    // Of several repeats, both merges name the first.
+    const std::span<int64_t> labels = merge.feeds[2].span<int64_t>();
+    std::ranges::copy(labels.subspan(7 * width, 90 * width), labels.begin() + 4000 * width);
+    merge.ExpectRefused("7168] is repeated in b_labels");
+  }
+}
+
 }  // namespace
 }  // namespace sanderling
