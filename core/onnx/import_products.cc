@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -67,21 +66,8 @@ Wires ImportGemm(const SourceNode& node) {
   return {CastTo(builder, result, type)};
 }
 
-size_t ConvolutionRank(const SourceNode& node, const Window& window) {
-  for (const Wire operand : {node.input(0), node.input(1)}) {
-    if (operand->fact.has_rank()) return operand->fact.rank();
-  }
-  const size_t spatial = std::max({window.kernel.size(), window.strides.size(),
-                                   window.dilations.size(), window.pads.size() / 2});
-  if (spatial == 0) {
-    Fail(ErrorCode::kUnsupported, "it needs kernel_shape, since its operands have no known rank");
-  }
-  return spatial + 2;
-}
-
 Wires AddChannelsLast(const SourceNode& node, const Window& window, OpPtr op) {
-  const size_t rank = ConvolutionRank(node, window);
-  Require(rank >= 3, "the input has rank {} but needs a batch, channels and a spatial axis", rank);
+  const size_t rank = ConvolutionRank(window, node.input(0), node.input(1));
   Builder& builder = node.builder();
   Wires inputs = node.inputs();
   inputs[0] = ChannelsLast(builder, inputs[0], rank);

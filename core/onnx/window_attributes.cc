@@ -1,5 +1,6 @@
 #include "onnx/window_attributes.h"
 
+#include <algorithm>
 #include <array>
 
 #include "onnx/source_node.h"
@@ -22,6 +23,22 @@ Window ReadWindow(const SourceNode& node) {
         kModes[node.Choice("auto_pad", {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"})];
   }
   return window;
+}
+
+size_t ConvolutionRank(const Window& window, Wire input, Wire weights) {
+  for (const Wire operand : {input, weights}) {
+    if (!operand->fact.has_rank()) continue;
+    const size_t rank = operand->fact.rank();
+    Require(rank >= 3, "the input has rank {} but needs a batch, channels and a spatial axis",
+            rank);
+    return rank;
+  }
+  const size_t spatial = std::max({window.kernel.size(), window.strides.size(),
+                                   window.dilations.size(), window.pads.size() / 2});
+  if (spatial == 0) {
+    Fail(ErrorCode::kUnsupported, "it needs kernel_shape, since its operands have no known rank");
+  }
+  return spatial + 2;
 }
 
 }  // namespace sanderling
