@@ -13,7 +13,6 @@ Expression Whole(ElementType type = kInt32) { return Input(type, {2, "n"}); }
 Expression Filled(ElementType type, const Shape& shape, double value) {
   return Numbers(type, shape, std::vector<double>(shape.Count(), value));
 }
-Expression Of(const char* op_type, const Expression& x) { return Operator(op_type, {x}); }
 
 TEST_CASE("Adding or subtracting zero goes") {
   ExpectFires("plus-zero", Whole() + 0);

@@ -12,10 +12,6 @@ using enum ElementType;
 Expression Rows() { return FiniteInput({"m", 8}); }
 Expression Image() { return FiniteInput({"b", 4, "n", 4}); }
 Expression Weights(const Shape& shape) { return RandomFloats(shape, shape.Count()); }
-Expression Of(const char* op_type, const Expression& x) { return Operator(op_type, {x}); }
-Expression Turned(const Expression& x, const Ints& permutation) {
-  return Operator("Transpose", {x}, {{"perm", permutation}});
-}
 Expression Clipped(const Expression& x, double low, double high) {
   return Operator("Clip", {x, Number(x.type(), low), Number(x.type(), high)});
 }

@@ -9,8 +9,6 @@ namespace {
 
 using enum ElementType;
 
-Expression Of(const char* op_type, const Expression& x) { return Operator(op_type, {x}); }
-
 Expression Weights(const Shape& shape, uint32_t seed = 1) { return RandomFloats(shape, seed); }
 
 Expression Permuted(const Expression& x, const Ints& permutation) {

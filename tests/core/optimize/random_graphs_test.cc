@@ -43,7 +43,7 @@ Expressions ExpressionsOf(const std::vector<Drawn>& outputs) {
 }
 
 void CompareLevels(const std::vector<Drawn>& outputs, uint32_t seed) {
-  const WrittenModel written = Write(ExpressionsOf(outputs));
+  const WrittenModel written = Write(ExpressionsOf(outputs), /*ranked=*/seed % 7 != 0);
   const auto disabled = Load(written.model, OptimizationLevel::kDisabled);
   const auto basic = Load(written.model, OptimizationLevel::kBasic);
   const auto all = Load(written.model, OptimizationLevel::kAll);
@@ -55,9 +55,9 @@ void CompareLevels(const std::vector<Drawn>& outputs, uint32_t seed) {
   for (size_t i = 0; i < outputs.size(); ++i) {
     CAPTURE(i);
     const Tolerance tolerance{0, outputs[i].error};
-    CHECK(Difference(expected[i], outputs[i].expression.value(), tolerance) == "");
-    CHECK(Difference(exact[i], expected[i]) == "");
-    CHECK(Difference(rounded[i], expected[i], tolerance) == "");
+    ExpectClose(expected[i], outputs[i].expression.value(), tolerance);
+    ExpectEqual(exact[i], expected[i]);
+    ExpectClose(rounded[i], expected[i], tolerance);
   }
 
   // Other sizes need not fit the graph, and the bounds on rounding are those of the sample.
@@ -75,7 +75,7 @@ void CompareLevels(const std::vector<Drawn>& outputs, uint32_t seed) {
   const Tensors resized_rounded = Run(*all, others);
   for (size_t i = 0; i < outputs.size(); ++i) {
     CAPTURE(i);
-    CHECK(Difference(resized_exact[i], resized[i]) == "");
+    ExpectEqual(resized_exact[i], resized[i]);
     CHECK(resized_rounded[i].shape() == resized[i].shape());
   }
 }

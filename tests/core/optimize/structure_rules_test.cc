@@ -9,7 +9,6 @@ namespace {
 using enum ElementType;
 
 Expression Real() { return Input<float>({2, "n"}); }
-Expression Of(const char* op_type, const Expression& x) { return Operator(op_type, {x}); }
 Expression With(const char* op_type, const Expression& x, const Ints& list) {
   return Operator(op_type, {x, Int64s(list)});
 }
@@ -21,9 +20,6 @@ Expression Joined(const Expressions& parts, int axis = 0) {
 }
 Expression Reshaped(const Expression& x, const Expressions& sizes, int allow_zero = 0) {
   return Operator("Reshape", {x, Joined(sizes)}, {{"allowzero", allow_zero}});
-}
-Expression Turned(const Expression& x, const Ints& permutation) {
-  return Operator("Transpose", {x}, {{"perm", permutation}});
 }
 Expression Cut(const Expression& x, int64_t axis, int64_t start, int64_t end, int64_t step = 1) {
   return Operator("Slice", {x, Int64s({start}), Int64s({end}), Int64s({axis}), Int64s({step})});

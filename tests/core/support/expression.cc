@@ -40,14 +40,12 @@ Tensor AwkwardValues(ElementType type, const Shape& shape) {
 // The values that have names in one graph, those of the graphs around it included.
 using Scope = std::map<const ExpressionTerm*, ValueName>;
 
-void DeclareInputs(const Expression& expression, WrittenModel& written, Scope& scope,
+void CollectInputs(const Expression& expression, Expressions& inputs,
                    std::set<const ExpressionTerm*>& seen) {
   const ExpressionTerm* term = expression.term();
   if (term == nullptr || !seen.insert(term).second) return;
-  for (const Expression& input : term->inputs) DeclareInputs(input, written, scope, seen);
-  if (term->op_type != "Input") return;
-  scope[term] = written.model.Input(expression.type(), term->declared);
-  written.inputs.push_back(expression);
+  for (const Expression& input : term->inputs) CollectInputs(input, inputs, seen);
+  if (term->op_type == "Input") inputs.push_back(expression);
 }
 
 ValueName Emit(const Expression& expression, GraphWriter& graph, Scope& scope) {
@@ -160,17 +158,27 @@ Expression As(ElementType type, const Expression& x) {
   return Operator("Cast", {x}, {{"to", type}});
 }
 
+Expression Of(const std::string& op_type, const Expression& x) { return Operator(op_type, {x}); }
+
+Expression Turned(const Expression& x, const Ints& permutation) {
+  return Operator("Transpose", {x}, {{"perm", permutation}});
+}
+
 Tensors WrittenModel::Samples() const {
   Tensors samples;
   for (const Expression& input : inputs) samples.push_back(input.value().Clone());
   return samples;
 }
 
-WrittenModel Write(const Expressions& outputs) {
+WrittenModel Write(const Expressions& outputs, bool ranked) {
   WrittenModel written{ModelWriter()};
   Scope scope;
   std::set<const ExpressionTerm*> seen;
-  for (const Expression& output : outputs) DeclareInputs(output, written, scope, seen);
+  for (const Expression& output : outputs) CollectInputs(output, written.inputs, seen);
+  for (const Expression& input : written.inputs) {
+    scope[input.term()] = ranked ? written.model.Input(input.type(), input.term()->declared)
+                                 : written.model.UnrankedInput(input.type());
+  }
   for (const Expression& output : outputs) {
     written.model.Output(written.model.Add("Identity", {Emit(output, written.model, scope)}));
   }

@@ -79,6 +79,8 @@ Expression ShiftedLeft(const Operand& a, const Operand& b);
 Expression ShiftedRight(const Operand& a, const Operand& b);
 Expression Power(const Operand& a, const Operand& b);
 Expression As(ElementType type, const Expression& x);
+Expression Of(const std::string& op_type, const Expression& x);
+Expression Turned(const Expression& x, const Ints& permutation);
 
 struct WrittenModel {
   ModelWriter model;
@@ -86,7 +88,8 @@ struct WrittenModel {
 
   Tensors Samples() const;
 };
-WrittenModel Write(const Expressions& outputs);
+// Unless `ranked`, the inputs declare only their types.
+WrittenModel Write(const Expressions& outputs, bool ranked = true);
 
 // One line for each value, to read when a test fails.
 std::string Listing(const Expressions& outputs);

@@ -27,9 +27,9 @@ std::unique_ptr<Session> ExpectFires(std::string_view rule, const Outputs& outpu
   for (size_t i = 0; i < unoptimized.size(); ++i) {
     const Tensor& reference = outputs.list[i].value();
     const Tolerance tolerance = RoundingOf(reference.type());
-    CHECK(Difference(unoptimized[i], reference, tolerance) == "");
-    CHECK(Difference(exact[i], unoptimized[i]) == "");
-    CHECK(Difference(rounded[i], unoptimized[i], tolerance) == "");
+    ExpectClose(unoptimized[i], reference, tolerance);
+    ExpectEqual(exact[i], unoptimized[i]);
+    ExpectClose(rounded[i], unoptimized[i], tolerance);
   }
   for (size_t i = 0; i < feeds.size(); ++i) CHECK(Identical(feeds[i], written.inputs[i].value()));
   INFO(all->Explain());
