@@ -22,9 +22,9 @@ namespace sanderling {
 namespace {
 
 // Long enough for a browser's coarse clock, and short enough to fit between interruptions.
-constexpr double kSampleSeconds = 0.002;
+constexpr double kSampleSeconds = 0.0005;
 // Long enough for the browser's optimising compiler to finish.
-constexpr double kCaseSeconds = 0.25;
+constexpr double kCaseSeconds = 0.6;
 
 double Seconds(int repeats, FunctionRef<void()> work) {
   const auto start = std::chrono::steady_clock::now();
@@ -194,12 +194,14 @@ void TimeConvolutions(const Table& table) {
   table.Convolution(kDirectConv, 224, 3, 16, 3, 2);
   table.Convolution(kDirectConv, 56, 64, 128, 3, 2);
   table.Convolution(kDirectConv, 112, 32, 1, 3, 1);
-  for (const ConvAlgorithm* algorithm : {&kDirectConv, &kWinograd2Conv, &kWinograd4Conv}) {
+  for (const ConvAlgorithm* algorithm : {&kDirectConv, &kWinogradConv}) {
     table.Convolution(*algorithm, 96, 16, 16, 3, 1);
     table.Convolution(*algorithm, 56, 64, 64, 3, 1);
     table.Convolution(*algorithm, 28, 128, 128, 3, 1);
     table.Convolution(*algorithm, 14, 256, 256, 3, 1);
     table.Convolution(*algorithm, 7, 512, 512, 3, 1);
+    table.Convolution(*algorithm, 56, 256, 256, 3, 1);
+    table.Convolution(*algorithm, 28, 64, 64, 5, 1);
   }
   table.Convolution(kDepthwiseConv, 160, 16, 16, 3, 1);
   table.Convolution(kDepthwiseConv, 56, 144, 144, 3, 1);

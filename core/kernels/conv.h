@@ -48,15 +48,14 @@ struct ConvAlgorithm {
 extern const ConvAlgorithm kDirectConv;
 // One input channel in each group, and one or two spatial axes.
 extern const ConvAlgorithm kDepthwiseConv;
-// One group and a 3x3 kernel, with strides and dilations of 1, on tiles of 2x2 or 4x4 outputs. They
-// round differently from the others, and spread an infinity over its tile as NaN.
-extern const ConvAlgorithm kWinograd2Conv;
-extern const ConvAlgorithm kWinograd4Conv;
+// One group and a 3x3 or 5x5 kernel at stride 1, on weights packed for kDirectConv. It rounds
+// differently from the others, and spreads an infinity over a few pixels as NaN.
+extern const ConvAlgorithm kWinogradConv;
 // Any transposed convolution.
 extern const ConvAlgorithm kTransposedConv;
 
-// The fastest for a convolution that is not transposed. An output size of 0 stands for an unknown.
-const ConvAlgorithm& ChooseConvAlgorithm(const ConvShape& shape, bool may_round);
+// Whether kWinogradConv can do this convolution, and does it faster than kDirectConv.
+bool WinogradPays(const ConvShape& shape);
 
 // Plain loops, on weights in ONNX's layout.
 void ConvolveFloat64(const ConvShape& shape, bool transposed, const double* input,

@@ -1,5 +1,6 @@
-// The one-dimensional transforms of Winograd's algorithm for three taps, and their use on squares.
-// Each is an object, so that its coefficients are loaded once and stay in registers.
+// The transforms of Winograd's algorithm, at the points 0, ±1/√2, ±√2 and infinity. Points that are
+// each other's reciprocals keep the coefficients near 1, and with them the rounding errors small.
+// Each transform is an object, so that its coefficients are loaded once and stay in registers.
 #ifndef SANDERLING_KERNELS_WINOGRAD_TRANSFORMS_H_
 #define SANDERLING_KERNELS_WINOGRAD_TRANSFORMS_H_
 
@@ -12,95 +13,76 @@
 
 namespace sanderling {
 
-// Two outputs from four products, at the points 0, 1, -1 and infinity.
-struct SmallTiles {
-  static constexpr size_t kOutputs = 2;
-  static constexpr size_t kPoints = 4;
+// Along each axis, which is also the side of a tile of inputs.
+inline constexpr size_t kPoints = 6;
 
-  struct Kernel {
-    F32x4 half = Constant<0.5F>();
+// The side of a tile of outputs.
+constexpr size_t TileSide(size_t taps) { return kPoints + 1 - taps; }
 
-    HWY_INLINE void operator()(const F32x4 (&g)[3], F32x4 (&u)[kPoints]) const {
-      u[0] = g[0];
-      u[1] = (g[0] + g[2] + g[1]) * half;
-      u[2] = (g[0] + g[2] - g[1]) * half;
-      u[3] = g[2];
-    }
-  };
-
-  struct Input {
-    HWY_INLINE void operator()(const F32x4 (&d)[kPoints], F32x4 (&v)[kPoints]) const {
-      v[0] = d[0] - d[2];
-      v[1] = d[2] + d[1];
-      v[2] = d[2] - d[1];
-      v[3] = d[3] - d[1];
-    }
-  };
-
-  struct Output {
-    HWY_INLINE void operator()(const F32x4 (&m)[kPoints], F32x4 (&y)[kOutputs]) const {
-      y[0] = m[0] + m[1] + m[2];
-      y[1] = m[1] - m[2] + m[3];
-    }
-  };
+struct WinogradPoints {
+  F32x4 near = Constant<std::numbers::sqrt2_v<float> / 2>();
+  F32x4 far = Constant<std::numbers::sqrt2_v<float>>();
+  F32x4 half = Constant<0.5F>();  // The square of `near`; that of `far` is 2.
 };
 
-// Four outputs from six products, at 0, ±1/√2, ±√2 and infinity. Points that are each other's
-// reciprocals keep the coefficients near 1, and with them the rounding errors small.
-struct LargeTiles {
-  static constexpr size_t kOutputs = 4;
-  static constexpr size_t kPoints = 6;
+// The values of the polynomial whose coefficients are the taps.
+template <size_t kTaps>
+struct FilterTransform : WinogradPoints {
+  HWY_INLINE void operator()(const F32x4 (&g)[kTaps], F32x4 (&u)[kPoints]) const {
+    constexpr bool kLong = kTaps == 5;
+    const F32x4 last = g[kTaps - 1];
+    const F32x4 odd = g[kTaps - 2];
+    const F32x4 near_even = MultiplyAdd(kLong ? MultiplyAdd(last, half, g[2]) : last, half, g[0]);
+    const F32x4 near_odd = kLong ? MultiplyAdd(odd, half, g[1]) : odd;
+    const F32x4 far_rest = kLong ? last + last + g[2] : last;
+    const F32x4 far_even = far_rest + far_rest + g[0];
+    const F32x4 far_odd = kLong ? odd + odd + g[1] : odd;
+    u[0] = g[0];
+    u[1] = MultiplyAdd(near_odd, near, near_even);
+    u[2] = MultiplySubtract(near_odd, near, near_even);
+    u[3] = MultiplyAdd(far_odd, far, far_even);
+    u[4] = MultiplySubtract(far_odd, far, far_even);
+    u[5] = last;
+  }
+};
 
-  struct Coefficients {
-    F32x4 near = Constant<std::numbers::sqrt2_v<float> / 2>();
-    F32x4 far = Constant<std::numbers::sqrt2_v<float>>();
-    F32x4 half = Constant<0.5F>();
-  };
+struct InputTransform : WinogradPoints {
+  HWY_INLINE void operator()(const F32x4 (&d)[kPoints], F32x4 (&v)[kPoints]) const {
+    const F32x4 near_even = d[4] - (d[2] + d[2]);
+    const F32x4 near_odd = d[3] - (d[1] + d[1]);
+    const F32x4 far_even = MultiplySubtract(d[2], half, d[4]);
+    const F32x4 far_odd = MultiplySubtract(d[1], half, d[3]);
+    v[0] = MultiplySubtract(d[2], half, d[0]) + near_even;
+    v[1] = MultiplyAdd(near_odd, near, near_even);
+    v[2] = MultiplySubtract(near_odd, near, near_even);
+    v[3] = MultiplyAdd(far_odd, far, far_even);
+    v[4] = MultiplySubtract(far_odd, far, far_even);
+    v[5] = d[5] - MultiplyAdd(d[3], half, far_odd + far_odd);
+  }
+};
 
-  // The kernel's value at a point, over the product of that point's distances from the others.
-  struct Kernel : Coefficients {
-    F32x4 near_scale = Constant<-2.0F / 3>();
-    F32x4 far_scale = Constant<1.0F / 6>();
+// Interpolates, dividing each point's value by the product of its distances from the others.
+template <size_t kOutputs>
+struct OutputTransform {
+  F32x4 near_scale = Constant<-2.0F / 3>();
+  F32x4 far_scale = Constant<1.0F / 6>();
+  F32x4 near_odd_scale = Constant<-std::numbers::sqrt2_v<float> / 3>();
+  F32x4 far_odd_scale = Constant<std::numbers::sqrt2_v<float> / 6>();
+  F32x4 half = Constant<0.5F>();
 
-    HWY_INLINE void operator()(const F32x4 (&g)[3], F32x4 (&u)[kPoints]) const {
-      const F32x4 near_even = MultiplyAdd(g[2], half, g[0]);
-      const F32x4 far_even = g[2] + g[2] + g[0];
-      u[0] = g[0];
-      u[1] = MultiplyAdd(g[1], near, near_even) * near_scale;
-      u[2] = MultiplySubtract(g[1], near, near_even) * near_scale;
-      u[3] = MultiplyAdd(g[1], far, far_even) * far_scale;
-      u[4] = MultiplySubtract(g[1], far, far_even) * far_scale;
-      u[5] = g[2];
-    }
-  };
-
-  struct Input : Coefficients {
-    HWY_INLINE void operator()(const F32x4 (&d)[kPoints], F32x4 (&v)[kPoints]) const {
-      const F32x4 near_even = d[4] - (d[2] + d[2]);
-      const F32x4 near_odd = d[3] - (d[1] + d[1]);
-      const F32x4 far_even = MultiplySubtract(d[2], half, d[4]);
-      const F32x4 far_odd = MultiplySubtract(d[1], half, d[3]);
-      v[0] = MultiplySubtract(d[2], half, d[0]) + near_even;
-      v[1] = MultiplyAdd(near_odd, near, near_even);
-      v[2] = MultiplySubtract(near_odd, near, near_even);
-      v[3] = MultiplyAdd(far_odd, far, far_even);
-      v[4] = MultiplySubtract(far_odd, far, far_even);
-      v[5] = d[5] - MultiplyAdd(d[3], half, far_odd + far_odd);
-    }
-  };
-
-  struct Output : Coefficients {
-    HWY_INLINE void operator()(const F32x4 (&m)[kPoints], F32x4 (&y)[kOutputs]) const {
-      const F32x4 near_even = m[1] + m[2];
-      const F32x4 near_odd = (m[1] - m[2]) * near;
-      const F32x4 far_even = m[3] + m[4];
-      const F32x4 far_odd = (m[3] - m[4]) * far;
-      y[0] = m[0] + near_even + far_even;
-      y[1] = near_odd + far_odd;
+  HWY_INLINE void operator()(const F32x4 (&m)[kPoints], F32x4 (&y)[kOutputs]) const {
+    const F32x4 near_even = (m[1] + m[2]) * near_scale;
+    const F32x4 near_odd = (m[1] - m[2]) * near_odd_scale;
+    const F32x4 far_even = (m[3] + m[4]) * far_scale;
+    const F32x4 far_odd = (m[3] - m[4]) * far_odd_scale;
+    y[0] = m[0] + near_even + far_even;
+    y[1] = near_odd + far_odd;
+    if constexpr (kOutputs == 4) {
       y[2] = MultiplyAdd(near_even, half, far_even + far_even);
-      y[3] = MultiplyAdd(near_odd, half, far_odd + far_odd + m[5]);
+      y[3] = MultiplyAdd(near_odd, half, far_odd + far_odd);
     }
-  };
+    y[kOutputs - 1] += m[5];
+  }
 };
 
 // A square of vectors in memory.

@@ -50,7 +50,7 @@ ConvTranspose::ConvTranspose(TransposedWindow window, int64_t groups)
     : Convolution(std::move(window), groups, true) {}
 
 const Dims& Convolution::WeightSizes(const Inputs& in) const {
-  return packed_for_ != nullptr ? unpacked_sizes_ : in[1].dims();
+  return unpacked_sizes_ ? *unpacked_sizes_ : in[1].dims();
 }
 
 Facts Convolution::Infer(const Inputs& in) const {
@@ -116,8 +116,9 @@ Kernel Convolution::Prepare(const Inputs& in, const Facts& /*out*/) const {
   }
 
   // Weights that are not packed yet are packed on each run, at the front of the scratch memory.
-  const bool packs = packed_for_ == nullptr;
-  const ConvAlgorithm* algorithm = packs ? &Algorithm(shape, false) : packed_for_;
+  const bool packs = !unpacked_sizes_;
+  const ConvAlgorithm* algorithm =
+      may_round_ && !transposed_ && WinogradPays(shape) ? &kWinogradConv : &Algorithm(shape);
   const size_t front = packs ? RoundUp(algorithm->packed_bytes(shape), Buffer::kAlignment) : 0;
   return Kernel([=, this](const Call& call) {
            auto* scratch = call.scratch<float>();
@@ -132,8 +133,10 @@ Kernel Convolution::Prepare(const Inputs& in, const Facts& /*out*/) const {
       .WithScratch(CheckedBytes({uint64_t{front} + algorithm->scratch_bytes(shape)}));
 }
 
-const ConvAlgorithm& Convolution::Algorithm(const ConvShape& shape, bool may_round) const {
-  return transposed_ ? kTransposedConv : ChooseConvAlgorithm(shape, may_round);
+const ConvAlgorithm& Convolution::Algorithm(const ConvShape& shape) const {
+  if (transposed_) return kTransposedConv;
+  const bool depthwise = shape.group_inputs == 1 && shape.groups > 1 && shape.window.rank <= 2;
+  return depthwise ? kDepthwiseConv : kDirectConv;
 }
 
 Cost Convolution::Count(const Inputs& in, const Facts& out) const {
@@ -143,7 +146,7 @@ Cost Convolution::Count(const Inputs& in, const Facts& out) const {
 }
 
 std::optional<std::string> Convolution::Attributes() const {
-  if (has_fused() || packed_for_ != nullptr) return std::nullopt;
+  if (has_fused() || unpacked_sizes_) return std::nullopt;
   return Format("groups={} {} {} {}", groups_, window(), geometry_.output_padding,
                 geometry_.output_shape);
 }
@@ -152,14 +155,9 @@ Wire Convolution::WithPackedWeights(Builder& builder, const Node& node, bool may
   Wires inputs = node.inputs;
   Convolution packed(geometry_, groups_, transposed_);
   packed.unpacked_sizes_ = inputs[1]->fact.dims();
-  ConvShape shape = FilterShape(packed.unpacked_sizes_);
-  const std::span<const Dim> sizes = SpatialSizes(node.output()->fact.dims());
-  for (size_t axis = 0; axis < sizes.size(); ++axis) {
-    const bool known = sizes[axis].is_integer() && sizes[axis].value() <= kMaxElements;
-    shape.window.axes[axis].output = known ? static_cast<int>(sizes[axis].value()) : 0;
-  }
-  packed.packed_for_ = &Algorithm(shape, may_round);
-  inputs[1] = builder.Add<PackFilter>({inputs[1]}, *packed.packed_for_, shape);
+  packed.may_round_ = may_round;
+  const ConvShape shape = FilterShape(inputs[1]->fact.dims());
+  inputs[1] = builder.Add<PackFilter>({inputs[1]}, Algorithm(shape), shape);
   return builder.Add(packed.WithFused(fused()), inputs);
 }
 

@@ -37,15 +37,15 @@ class Convolution : public FusingOp {
   // Without the sizes of the input and the output.
   ConvShape FilterShape(const Dims& weights) const;
   const Dims& WeightSizes(const Inputs& in) const;
-  const ConvAlgorithm& Algorithm(const ConvShape& shape, bool may_round) const;
+  const ConvAlgorithm& Algorithm(const ConvShape& shape) const;
 
   TransposedWindow geometry_;
   int64_t groups_;
   bool transposed_;
-  // Once the weights are packed: for which algorithm, and the sizes that they had. Such an operator
-  // is neither a Conv nor a ConvTranspose, so no rule mistakes its input 1.
-  const ConvAlgorithm* packed_for_ = nullptr;
-  Dims unpacked_sizes_;
+  // Once the weights are packed, the sizes that they had. Such an operator is neither a Conv nor a
+  // ConvTranspose, so no rule mistakes its input 1.
+  std::optional<Dims> unpacked_sizes_;
+  bool may_round_ = false;
 };
 
 // The weights are [output channels, input channels / groups, kernel...].

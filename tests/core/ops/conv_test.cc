@@ -202,7 +202,8 @@ TEST_CASE("Depthwise convolutions agree with plain loops at every edge") {
 TEST_CASE("Winograd convolutions agree with plain loops at every edge") {
   Dice dice;
   for (int i = 0; i < 30; ++i) {
-    ConvCase c = Square(3, 1, dice(8, 19), dice(8, 19), dice(2, 3, 16));
+    ConvCase c = Square(i % 3 == 0 ? 5 : 3, 1, dice(14, 19), dice(14, 19), dice(2, 10, 16));
+    if (i % 4 == 0) c.dilations = dice(2, 1, 2);
     c.batch = dice(1, 2);
     c.bias = i % 2 == 0;
     c.pads = dice(4, 0, 2);
@@ -212,6 +213,7 @@ TEST_CASE("Winograd convolutions agree with plain loops at every edge") {
 
 TEST_CASE("Convolutions too large for one block agree with plain loops") {
   Check(Square(3, 1, 16, 9, {62, 70}));
+  Check(Square(3, 1, 150, 13, {8, 12}));
   Check(Square(3, 2, 40, 2, {90, 41}));
   Check(Square(1, 2, 40, 3, {90, 41}));
 }
