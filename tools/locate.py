@@ -3,6 +3,8 @@
 locate.py browser chromium|firefox
 locate.py model NAME                    a folder of the benchmark's set
 locate.py litert-model NAME             the same, with a conversion for LiteRT
+locate.py decoder NAME                  a language model, with the tokens that it generates
+locate.py onnxruntime-python            a Python that has native onnxruntime
 locate.py hub REPOSITORY REVISION FILE  a file on Hugging Face
 locate.py backend-tests                 the data of onnx's backend tests
 locate.py photograph FILE               a sample picture of scikit-image
@@ -17,7 +19,7 @@ from pathlib import Path
 
 import toolchain
 from browser_setup import require_browser
-from model_set import require_litert_model, require_model
+from model_set import require_decoder, require_litert_model, require_model
 
 
 def hub_file(repository: str, revision: str, file: str) -> str:
@@ -41,6 +43,8 @@ KINDS: dict[str, Callable[..., str | Path]] = {
     "browser": require_browser,
     "model": require_model,
     "litert-model": require_litert_model,
+    "decoder": require_decoder,
+    "onnxruntime-python": lambda: toolchain.ONNXRUNTIME.program("python"),
     "hub": hub_file,
     "backend-tests": backend_tests,
     "photograph": photograph,

@@ -19,6 +19,8 @@ SCRIPTS = ROOT / "bench" / "models"
 
 FLOAT_MINILM = ["--download", "Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"]
 INT8_MINILM = ["--download", "Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx"]
+PIPER_VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
+KOKORO = "onnx-community/Kokoro-82M-v1.0-ONNX"
 # One rounding that falls the other way moves an activation by a whole step of 1/255 of its range.
 INT8_TOLERANCE = ["--scaled", "0.1"]
 
@@ -38,9 +40,18 @@ DERIVED = {
     "minilm_128": [*FLOAT_MINILM, "--texts", "1x128"],
     "minilm_shapes": [*FLOAT_MINILM, "--texts", "1x7", "3x33", "8x16", "1x2", "2x128", "1x512"],
     "minilm_128_int8": [*INT8_MINILM, "--texts", "1x128", *INT8_TOLERANCE],
+    "piper": ["--download", "rhasspy/piper-voices", PIPER_VOICE, "--phonemes", "40"],
+    "kokoro": ["--download", KOKORO, "onnx/model.onnx", "--phonemes", "20"],
     "mobilenet_v2_qdq": ["--quantize", str(MODELS / "mobilenet_v2/model.onnx"), *INT8_TOLERANCE],
 }
 NAMES = (*EXPORTED, *DERIVED)
+
+# The models of bench/models/export_decoder.py, with their arguments for record_generation.py.
+DECODERS = {
+    "smollm2": "--four-bits --prompt 1 4093 198 31530 549 563 13058 2 198 1 520 9531 198",
+    "distilgpt2": "--prompt 7454 2402 257 640 11 612 373 257",
+    "whisper_tiny": "--prompt 50258 50259 50359 50363",
+}
 
 
 def require_model(name: str) -> Path:
@@ -60,6 +71,20 @@ def require_model(name: str) -> Path:
         run(toolchain.PYTORCH.program("python"), SCRIPTS / "export.py", name, folder / "model.onnx")
     python = toolchain.ONNXRUNTIME.program("python")
     run(python, SCRIPTS / "complete_folder.py", folder, *DERIVED.get(name, []))
+    return folder
+
+
+def require_decoder(name: str) -> Path:
+    """Returns the folder of the language model `name`, after making it if the cache lacks it."""
+    if name not in DECODERS:
+        sys.exit(f"No decoder is named {name}. There are: {', '.join(DECODERS)}.")
+    folder = MODELS / f"{name}_decoder"
+    if not (folder / "generation.json").exists():
+        announce(f"Preparing the decoder {name}")
+        folder.mkdir(parents=True, exist_ok=True)
+        run(toolchain.PYTORCH.program("python"), SCRIPTS / "export_decoder.py", name, folder)
+        python = toolchain.BLOCK_QUANTIZER.program("python")
+        run(python, SCRIPTS / "record_generation.py", folder, *DECODERS[name].split())
     return folder
 
 

@@ -156,6 +156,7 @@ ONNXRUNTIME = PythonEnvironment(
 )
 
 # What only making models needs. PyPI's PyTorch would bring gigabytes of CUDA with it.
+BLOCK_QUANTIZER = PythonEnvironment("block-quantizer", (*ONNXRUNTIME.pins, "onnx-ir==1.2.0"))
 PYTORCH = CondaPrefix(
     "pytorch",
     (

@@ -19,6 +19,8 @@ Feeds = dict[str, Any]
 
 # The ids of BERT's vocabulary that open and close a text, and the range of its whole words.
 OPENING_TOKEN, CLOSING_TOKEN, WORD_TOKENS = 101, 102, (2000, 30000)
+# Ids that both Piper and Kokoro give to letters.
+LETTER_PHONEMES = (43, 68)
 
 
 def open_session(model: Path) -> onnxruntime.InferenceSession:
@@ -44,6 +46,20 @@ def texts(batch: int, length: int, random: np.random.Generator) -> Feeds:
     tokens[:, 0] = OPENING_TOKEN
     tokens[np.arange(batch), lengths - 1] = CLOSING_TOKEN
     return {"input_ids": tokens, "attention_mask": mask, "token_type_ids": np.zeros_like(tokens)}
+
+
+def phonemes(session: onnxruntime.InferenceSession, count: int, random: np.random.Generator) -> Feeds:
+    """Returns Piper's or Kokoro's inputs for random phonemes, with the noise turned off."""
+    ids = np.array([[0, *random.integers(*LETTER_PHONEMES, count - 2), 0]])
+    feeds = {
+        "input": ids,
+        "input_lengths": np.array([count]),
+        "scales": np.array([0, 1, 0], np.float32),  # Noise, duration, and the duration's noise.
+        "input_ids": ids,
+        "style": 0.1 * random.standard_normal((1, 256), np.float32),
+        "speed": np.ones(1, np.float32),
+    }
+    return {feed.name: feeds[feed.name] for feed in session.get_inputs()}
 
 
 class Calibration(quantization.CalibrationDataReader):
@@ -75,6 +91,7 @@ def main() -> None:
     parser.add_argument("--download", nargs=2, metavar=("REPOSITORY", "FILE"))
     parser.add_argument("--quantize", type=Path, metavar="FLOAT_MODEL", help="to int8, as QDQ")
     parser.add_argument("--texts", nargs="+", default=[], metavar="BATCHxLENGTH")
+    parser.add_argument("--phonemes", type=int, metavar="COUNT")
     parser.add_argument(
         "--scaled", type=float, default=5e-4, help="tolerance, relative to the largest output"
     )
@@ -91,6 +108,8 @@ def main() -> None:
     session = open_session(model)
     shapes = [size.partition("x") for size in arguments.texts]
     data_sets = [texts(int(batch), int(length), random) for batch, _, length in shapes]
+    if arguments.phonemes:
+        data_sets.append(phonemes(session, arguments.phonemes, random))
     for index, feeds in enumerate(data_sets or [noise(session, random)]):
         write_data_set(arguments.folder / f"test_data_set_{index}", session, feeds)
     tolerance = {"rtol": 1e-3, "atol": 1e-5, "scaled": arguments.scaled}
