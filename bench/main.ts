@@ -1,5 +1,5 @@
 // The command line of the benchmark. docs/performance.md explains its method.
-import { copyFileSync, existsSync, mkdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { basename, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
@@ -13,7 +13,7 @@ import {
   RUN_TIME,
 } from './measurements.js';
 import { printProfile } from './profile_report.js';
-import { Stage, urlOf } from './stage.js';
+import { Stage, tinyFolder, urlOf } from './stage.js';
 import { geometricMean, ratio, Table } from './table.js';
 
 const USAGE = `npm run bench -- [OPTION...] [MODEL...]
@@ -57,14 +57,6 @@ function pathOf(model: string): string {
   const path = resolve(process.env.INIT_CWD ?? '.', model);
   if (existsSync(`${path}/model.onnx`)) return path;
   return locate(options.litert ? 'litert-model' : 'model', model);
-}
-
-/** A folder with the demo's digit model, under the name that every model has. */
-function tinyFolder(): string {
-  const folder = `${ROOT}build/bench/tiny`;
-  mkdirSync(folder, { recursive: true });
-  copyFileSync(`${ROOT}web_demo/public/digits.onnx`, `${folder}/model.onnx`);
-  return folder;
 }
 
 /** A model that fails gets its error in place of a row, and leaves the table without a mean. */

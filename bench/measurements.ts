@@ -69,7 +69,6 @@ export const LOAD_MEMORY: Measurement = {
   },
 };
 
-/** The bytes by which loading raises the peak of Chromium's renderers, as Linux counts them. */
 function peakOfLoading(
   engine: EngineName,
   folder: Folder,
@@ -78,22 +77,24 @@ function peakOfLoading(
   return stage.inNewPage(async (page) => {
     // The engine's own code is not the model's cost.
     await page.load(engine, tinyModel, settings);
-    const protocol = await (stage.browser as Browser).newBrowserCDPSession();
-    const { processInfo } = await protocol.send('SystemInfo.getProcessInfo');
-    const renderers = processInfo.filter(({ type }) => type === 'renderer').map(({ id }) => id);
-    const peak = async () => {
-      const reports = await Promise.all(
-        renderers.map((id) => readFile(`/proc/${id}/status`, 'utf8')),
-      );
-      return reports.reduce(
-        (sum, text) => sum + 1024 * Number(/VmHWM:\s*(\d+)/.exec(text)?.[1]),
-        0,
-      );
-    };
-    // This sets the peak back to the present size.
-    for (const id of renderers) await writeFile(`/proc/${id}/clear_refs`, '5');
-    const before = await peak();
-    await page.load(engine, folder.url, settings);
-    return (await peak()) - before;
+    return peakDuring(stage, () => page.load(engine, folder.url, settings));
   });
+}
+
+/** The bytes by which `work` raises the peak of Chromium's renderers, as Linux counts them. */
+export async function peakDuring(stage: Stage, work: () => Promise<void>): Promise<number> {
+  const protocol = await (stage.browser as Browser).newBrowserCDPSession();
+  const { processInfo } = await protocol.send('SystemInfo.getProcessInfo');
+  const renderers = processInfo.filter(({ type }) => type === 'renderer').map(({ id }) => id);
+  const peak = async () => {
+    const reports = await Promise.all(
+      renderers.map((id) => readFile(`/proc/${id}/status`, 'utf8')),
+    );
+    return reports.reduce((sum, text) => sum + 1024 * Number(/VmHWM:\s*(\d+)/.exec(text)?.[1]), 0);
+  };
+  // This sets the peak back to the present size.
+  for (const id of renderers) await writeFile(`/proc/${id}/clear_refs`, '5');
+  const before = await peak();
+  await work();
+  return (await peak()) - before;
 }

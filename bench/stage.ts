@@ -1,4 +1,6 @@
 // A browser, and a server with the engines and the models, for the jobs of page/jobs.ts.
+import { copyFileSync, mkdirSync } from 'node:fs';
+
 import { build } from 'esbuild';
 
 import { launchChromium, launchFirefox } from '../tools/browsers.js';
@@ -70,6 +72,14 @@ export class Stage {
   async close(): Promise<void> {
     await Promise.all([this.browser.close(), this.server.close()]);
   }
+}
+
+/** A folder with the demo's digit model, under the name that every model has. */
+export function tinyFolder(): string {
+  const folder = `${ROOT}build/bench/tiny`;
+  mkdirSync(folder, { recursive: true });
+  copyFileSync(`${ROOT}web_demo/public/digits.onnx`, `${folder}/model.onnx`);
+  return folder;
 }
 
 export function urlOf(folder: string): string {

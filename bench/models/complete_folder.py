@@ -48,7 +48,9 @@ def texts(batch: int, length: int, random: np.random.Generator) -> Feeds:
     return {"input_ids": tokens, "attention_mask": mask, "token_type_ids": np.zeros_like(tokens)}
 
 
-def phonemes(session: onnxruntime.InferenceSession, count: int, random: np.random.Generator) -> Feeds:
+def phonemes(
+    session: onnxruntime.InferenceSession, count: int, random: np.random.Generator
+) -> Feeds:
     """Returns Piper's or Kokoro's inputs for random phonemes, with the noise turned off."""
     ids = np.array([[0, *random.integers(*LETTER_PHONEMES, count - 2), 0]])
     feeds = {

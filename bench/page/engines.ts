@@ -1,6 +1,5 @@
 // The engines of the race behind one interface. Each is imported only when it is asked for.
 import type * as LiteRt from '@litertjs/core';
-import type * as OnnxRuntime from 'onnxruntime-web';
 import type * as Sanderling from 'sanderling';
 
 type Feeds = Record<string, Sanderling.TensorLike>;
@@ -22,11 +21,38 @@ type Open = (folder: string, feeds: Feeds, settings: Settings) => Promise<Run>;
 // With the path in a variable, the bundler leaves the import to the browser.
 const load = <Module>(path: string) => import(path) as Promise<Module>;
 
-export async function openSession(folder: string, { threads, worker, plain }: Settings) {
-  const { env, InferenceSession } = await load<typeof Sanderling>('/dist/sanderling.js');
-  env.wasm.numThreads = threads;
-  if (plain) env.wasm.simd = 'fixed';
-  return InferenceSession.create(`${folder}model.onnx`, { worker });
+export type OnnxEngine = 'sanderling' | 'onnxruntime';
+
+const MODULES = {
+  sanderling: '/dist/sanderling.js',
+  // The smallest of its builds, which is also the quickest to start.
+  onnxruntime: '/node_modules/onnxruntime-web/dist/ort.wasm.bundle.min.mjs',
+};
+const PEER_OPTIONS = {
+  graphOptimizationLevel: 'all',
+  enableCpuMemArena: true,
+  enableMemPattern: true,
+  logSeverityLevel: 3,
+} as const;
+
+/** Either engine, as far as the peer has our API. */
+export async function loadEngine(engine: OnnxEngine, { threads, plain }: Settings) {
+  const api = await load<typeof Sanderling>(MODULES[engine]);
+  api.env.wasm.numThreads = threads;
+  if (plain && engine === 'sanderling') api.env.wasm.simd = 'fixed';
+  return api;
+}
+
+export async function openModel(engine: OnnxEngine, url: string, settings: Settings) {
+  const { InferenceSession } = await loadEngine(engine, settings);
+  return InferenceSession.create(
+    url,
+    engine === 'sanderling' ? { worker: settings.worker } : PEER_OPTIONS,
+  );
+}
+
+export function openSession(folder: string, settings: Settings) {
+  return openModel('sanderling', `${folder}model.onnx`, settings);
 }
 
 const sanderling: Open = async (folder, feeds, settings) => {
@@ -34,22 +60,13 @@ const sanderling: Open = async (folder, feeds, settings) => {
   return () => session.run(feeds);
 };
 
-// The smallest of its builds, which is also the quickest to start.
-const onnxruntime: Open = async (folder, feeds, { threads }) => {
-  const { env, InferenceSession, Tensor } = await load<typeof OnnxRuntime>(
-    '/node_modules/onnxruntime-web/dist/ort.wasm.bundle.min.mjs',
-  );
-  env.wasm.numThreads = threads;
-  const session = await InferenceSession.create(`${folder}model.onnx`, {
-    graphOptimizationLevel: 'all',
-    enableCpuMemArena: true,
-    enableMemPattern: true,
-    logSeverityLevel: 3,
-  });
+const onnxruntime: Open = async (folder, feeds, settings) => {
+  const { Tensor } = await loadEngine('onnxruntime', settings);
+  const session = await openModel('onnxruntime', `${folder}model.onnx`, settings);
   const tensors = Object.fromEntries(
     Object.entries(feeds).map(([name, { type, data, dims }]) => [
       name,
-      new Tensor(type as OnnxRuntime.Tensor.Type, data as OnnxRuntime.Tensor.DataType, dims),
+      new Tensor(type as 'float32', data as Float32Array, dims),
     ]),
   );
   return () => session.run(tensors);

@@ -24,6 +24,10 @@ export class Generation {
     }
   }
 
+  get cacheBytes(): number {
+    return Object.values(this.cache).reduce((sum, { size }) => sum + 4 * size, 0);
+  }
+
   /** Appends `tokens` to the text, and returns the likeliest one after them. */
   async step(tokens: number[]): Promise<number> {
     const row = (values: number[]) =>
@@ -49,7 +53,8 @@ export class Generation {
   /** The `count` tokens that follow `prompt`. */
   async continue(prompt: number[], count: number): Promise<number[]> {
     const tokens: number[] = [];
-    while (tokens.length < count) tokens.push(await this.step(tokens.length ? tokens.slice(-1) : prompt));
+    while (tokens.length < count)
+      tokens.push(await this.step(tokens.length ? tokens.slice(-1) : prompt));
     return tokens;
   }
 

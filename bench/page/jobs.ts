@@ -12,6 +12,8 @@ import {
 import { ENGINES, type EngineName, openSession, type Run, type Settings } from './engines.js';
 import { timeInTurns } from './timing.js';
 
+export { decode, raceDecoders } from './decoding_jobs.js';
+
 /** A model with its data, described so that a page can read the data before it has any engine. */
 export interface Folder extends Declarations {
   url: string;

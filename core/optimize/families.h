@@ -16,6 +16,7 @@ Rules SparseMergeRules();
 Rules ActivationRules();
 Rules NormalizationRules();
 Rules AttentionRules();
+Rules BlockWeightRules();
 Rules CacheRules();
 Rules LayoutRules();
 Rules ProductRules();

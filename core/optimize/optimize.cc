@@ -24,7 +24,8 @@ constexpr PassRow kPasses[] = {
     // Clean-up. It leaves arithmetic in the canonical forms that the fusions expect.
     {Folding::kKeepQuantized, {BranchRules, CastRules, AlgebraRules, ShiftRules, SparseMergeRules}},
     // Functions that exporters spell out, while their parts are still in ONNX's layout.
-    {Folding::kKeepQuantized, {ActivationRules, NormalizationRules, AttentionRules}},
+    {Folding::kKeepQuantized,
+     {ActivationRules, NormalizationRules, AttentionRules, BlockWeightRules}},
     // Quantised operators, from the float ones between DequantizeLinear and QuantizeLinear.
     // Layout: Transposes are pushed through the graph and cancel.
     {Folding::kWithinBudget, {LayoutRules}},

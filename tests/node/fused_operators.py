@@ -93,7 +93,9 @@ def norms():
     full = [ids, segments, words, places, floats(2, 8), scale, floats(8), mask]
     case("EmbedLayerNormalization", full, (True, True, True))
     case("EmbedLayerNormalization", [*full, ints([[2, 3, 6]])], (True, True))
-    case("EmbedLayerNormalization", [ids, None, words, places, None, scale, floats(8)], (True, True))
+    case(
+        "EmbedLayerNormalization", [ids, None, words, places, None, scale, floats(8)], (True, True)
+    )
 
 
 def attention():
@@ -170,7 +172,9 @@ def block_weights():
         dtype = helper.tensor_dtype_to_np_dtype(kind)
         for gathered, quantized in itertools.product((0, 1), repeat=2):
             shape = (2, 40) if quantized == 0 else (20, 3)
-            table, zeros = (random.integers(low, low + 16, s).astype(dtype) for s in ((20, 40), shape))
+            table, zeros = (
+                random.integers(low, low + 16, s).astype(dtype) for s in ((20, 40), shape)
+            )
             axes = {"gather_axis": gathered, "quantize_axis": quantized}
             inputs = [table, indices, floats(*shape), zeros]
             case("GatherBlockQuantized", inputs, fed=(1,), block_size=16, **axes)
