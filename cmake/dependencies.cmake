@@ -28,11 +28,9 @@ add_library(onnx_proto STATIC ${generated}/onnx/onnx-ml.pb.cc)
 target_include_directories(onnx_proto SYSTEM PUBLIC ${generated})
 target_link_libraries(onnx_proto PUBLIC protobuf_lite)
 
-file(GLOB schema_generator CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tools/generate_schemas.py)
-if(schema_generator)
-  add_custom_command(
-    OUTPUT ${generated}/onnx/schemas.inc
-    COMMAND ${ONNX_PYTHON} ${schema_generator} ${generated}/onnx/schemas.inc
-    DEPENDS ${schema_generator})
-  target_sources(onnx_proto PRIVATE ${generated}/onnx/schemas.inc)
-endif()
+set(schema_generator ${PROJECT_SOURCE_DIR}/tools/generate_schemas.py)
+add_custom_command(
+  OUTPUT ${generated}/onnx/schemas.inc
+  COMMAND ${ONNX_PYTHON} ${schema_generator} ${generated}/onnx/schemas.inc
+  DEPENDS ${schema_generator})
+target_sources(onnx_proto PRIVATE ${generated}/onnx/schemas.inc)

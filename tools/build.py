@@ -6,7 +6,7 @@ import argparse
 
 import toolchain
 from cmake_trees import wasm_tree
-from commands import ROOT, announce, run
+from commands import announce, run
 
 VARIANTS = ("plain-single", "plain-threads", "relaxed-single", "relaxed-threads")
 
@@ -17,9 +17,8 @@ def build_package(mode: str = "release", variants: tuple[str, ...] = VARIANTS) -
     tree = wasm_tree()
     announce(f"Building the {mode} engine: {', '.join(variants)}")
     tree.build(*(f"{mode}-{variant}" for variant in variants))
-    if (ROOT / "js").exists():
-        announce("Bundling the package")
-        run("npm", "run", "--silent", "bundle", "--", tree.folder / mode, *variants)
+    announce("Bundling the package")
+    run("npm", "run", "--silent", "bundle", "--", tree.folder / mode, *variants)
 
 
 def main() -> None:

@@ -1,7 +1,7 @@
 # Targets MODE-SIMD-POOL, each of which writes build/wasm/MODE/sanderling-SIMD-POOL.{js,wasm}.
 
 file(GLOB binding_sources CONFIGURE_DEPENDS *.cc)
-add_library(binding OBJECT ${binding_sources} ${CMAKE_BINARY_DIR}/empty.cc)
+add_library(binding OBJECT ${binding_sources})
 
 # JavaScript makes the memory (js/engine/instance.ts, which repeats its sizes), compiles the module
 # and starts the threads' workers, so one glue file serves every host and never looks for a file.

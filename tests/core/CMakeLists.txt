@@ -6,7 +6,7 @@ if(SANDERLING_TESTS)
   list(APPEND sources ${SANDERLING_TESTS})
 endif()
 
-add_executable(core_tests ${sources} ${CMAKE_BINARY_DIR}/empty.cc)
+add_executable(core_tests ${sources})
 set_target_properties(core_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
 target_include_directories(core_tests PRIVATE .)
 target_compile_options(core_tests PRIVATE --include=${preludes}/catch2.h)
