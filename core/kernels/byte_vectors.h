@@ -3,6 +3,7 @@
 #ifndef SANDERLING_KERNELS_BYTE_VECTORS_H_
 #define SANDERLING_KERNELS_BYTE_VECTORS_H_
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 
@@ -63,19 +64,21 @@ class ByteReader {
   F32x4 scale_;
 };
 
-// Gives `round(x) + zero` for each lane, with halves to even. It saturates, and NaN is the lowest.
+// Gives `round(clamp(x, min, max)) + zero` for each lane, with halves to even. It saturates, and
+// NaN is the lowest.
 class ByteWriter {
  public:
-  ByteWriter(bool is_signed, int zero)
+  ByteWriter(bool is_signed, int zero, float min = -INFINITY, float max = INFINITY)
       : flip_(hn::Set(kU8, FlipOf(is_signed))),
         lowest_(Splat(static_cast<float>(-zero - FlipOf(is_signed)))),
         shift_(Splat(kShift)),
-        origin_(hn::Set(kI32, kShiftBits - zero - FlipOf(is_signed))) {}
+        origin_(hn::Set(kI32, kShiftBits - zero - FlipOf(is_signed))),
+        highest_(Unsigned(Splat(max), Splat(max), Splat(max), Splat(max))) {
+    lowest_ = PseudoMax(lowest_, Splat(min));
+  }
 
   HWY_INLINE U8x16 operator()(F32x4 a, F32x4 b, F32x4 c, F32x4 d) const {
-    const I16x8 low = hn::OrderedDemote2To(kI16, Rounded(a), Rounded(b));
-    const I16x8 high = hn::OrderedDemote2To(kI16, Rounded(c), Rounded(d));
-    return hn::Xor(hn::OrderedDemote2To(kU8, low, high), flip_);
+    return hn::Xor(hn::Min(Unsigned(a, b, c, d), highest_), flip_);
   }
   HWY_INLINE U8x16 operator()(const F32x16& x) const {
     return (*this)(x.parts[0], x.parts[1], x.parts[2], x.parts[3]);
@@ -91,10 +94,17 @@ class ByteWriter {
     return hn::Sub(hn::BitCast(kI32, hn::Add(PseudoMax(lowest_, x), shift_)), origin_);
   }
 
+  HWY_INLINE U8x16 Unsigned(F32x4 a, F32x4 b, F32x4 c, F32x4 d) const {
+    const I16x8 low = hn::OrderedDemote2To(kI16, Rounded(a), Rounded(b));
+    const I16x8 high = hn::OrderedDemote2To(kI16, Rounded(c), Rounded(d));
+    return hn::OrderedDemote2To(kU8, low, high);
+  }
+
   U8x16 flip_;
   F32x4 lowest_;
   F32x4 shift_;
   I32x4 origin_;
+  U8x16 highest_;
 };
 
 }  // namespace sanderling

@@ -28,12 +28,6 @@ size_t Reach(const WindowAxis& axis, size_t outputs) {
   return (outputs - 1) * axis.stride + axis.span();
 }
 
-bool IsPointwise(const WindowGeometry& window) {
-  return std::all_of(window.axes.begin(), window.axes.begin() + window.rank, [](const auto& axis) {
-    return axis.kernel == 1 && axis.stride == 1 && axis.input == axis.output;
-  });
-}
-
 struct Bands {
   explicit Bands(const ConvShape& shape) {
     const WindowGeometry& window = shape.window;
@@ -158,14 +152,14 @@ void Pack(const ConvShape& shape, const float* weights, float* packed) {
 }
 
 size_t ScratchBytes(const ConvShape& shape) {
-  if (IsPointwise(shape.window)) return 0;
+  if (shape.window.IsPointwise()) return 0;
   const Bands bands(shape);
   const uint64_t areas = BlockAreas(shape.batch * bands.per_image);
   return CheckedBytes({bands.table_floats + areas * bands.area_floats, sizeof(float)});
 }
 
 void Run(const ConvShape& shape, const ConvOperands& operands) {
-  if (IsPointwise(shape.window)) {
+  if (shape.window.IsPointwise()) {
     return MultiplyGroups(shape, operands,
                           {.rows = shape.batch * shape.output_pixels(),
                            .a = operands.input,

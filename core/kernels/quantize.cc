@@ -97,9 +97,7 @@ void QuantizeToBytes(const ByteWriter write, float scale, const float* x, size_t
                      uint8_t* y) {
   const F32x4 divisor = Splat(scale);
   for (size_t i = 0; i < count; i += kByteLanes) {
-    F32x16 values = Load16(x + i);
-    for (F32x4& part : values.parts) part = hn::Div(part, divisor);
-    StoreBytes(write(values), y + i, count - i);
+    StoreBytes(write(Load16(x + i) / divisor), y + i, count - i);
   }
 }
 

@@ -50,6 +50,12 @@ struct WindowGeometry {
   std::array<WindowAxis, kMaxRank - 2> axes{};
 
   const WindowAxis& last() const { return axes[rank - 1]; }
+  // Whether each output reads the input at its own position, and no other.
+  bool IsPointwise() const {
+    return std::all_of(axes.begin(), axes.begin() + rank, [](const WindowAxis& axis) {
+      return axis.kernel == 1 && axis.stride == 1 && axis.input == axis.output;
+    });
+  }
   // The product of one member over the axes: `Count(&WindowAxis::output)`.
   size_t Count(int WindowAxis::* member) const {
     size_t count = 1;

@@ -27,10 +27,11 @@ constexpr PassRow kPasses[] = {
     {Folding::kKeepQuantized,
      {ActivationRules, NormalizationRules, AttentionRules, BlockWeightRules}},
     // Quantised operators, from the float ones between DequantizeLinear and QuantizeLinear.
+    {Folding::kKeepQuantized, {ByteRules, QuantizedProductRules, RescalingRules}},
     // Layout: Transposes are pushed through the graph and cancel.
     {Folding::kWithinBudget, {LayoutRules}},
     // What shows only now: constants per channel, and functions that a Transpose had cut in two.
-    {Folding::kNewNodes, {ProductRules, NormalizationRules, AttentionRules}},
+    {Folding::kNewNodes, {ProductRules, RescalingRules, NormalizationRules, AttentionRules}},
     // Epilogues, which can reach their operators only once the Transposes are gone.
     {Folding::kNewNodes, {EpilogueRules, CacheRules}},
     // Element-wise chains, from what no epilogue took.

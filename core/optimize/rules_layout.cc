@@ -2,11 +2,13 @@
 // channels-last from its first layer to its last.
 #include <algorithm>
 
+#include "ops/byte_maps.h"
 #include "ops/cast.h"
 #include "ops/concat.h"
 #include "ops/elementwise.h"
 #include "ops/normalization.h"
 #include "ops/pad.h"
+#include "ops/quantize.h"
 #include "ops/reduce.h"
 #include "ops/resize.h"
 #include "ops/size_formulas.h"
@@ -24,7 +26,8 @@ namespace {
 // For the operators in which every input lines up with the output.
 void SinkPastAligned(const Node& node, Patch& patch) {
   const auto* concat = node.As<Concat>();
-  if (!concat && !node.As<Unary>() && !node.As<Binary>() && !node.As<Where>() && !node.As<Cast>())
+  if (!concat && !node.As<Unary>() && !node.As<Binary>() && !node.As<Where>() && !node.As<Cast>() &&
+      !node.As<QuantizedBinary>())
     return;
   const std::optional<Sinking> sinking = Sinking::Past(node, node.inputs);
   if (!sinking) return;
@@ -58,6 +61,22 @@ void SinkPastMovement(const Node& node, Patch& patch) {
     inputs[Pad::kAxesInput] = patch.Constant(sinking.Axes(*axes));
     return node.op;
   });
+}
+
+void SinkPastQuantization(const Node& node, Patch& patch) {
+  const auto* linear = dynamic_cast<const LinearQuantization*>(node.op.get());
+  if (linear != nullptr ? linear->block_size() != 0 : !node.As<ByteTable>()) return;
+  SinkPastFirst(node, patch, [&](const Sinking& sinking, Wires& inputs) {
+    const bool has_axis = linear != nullptr && inputs[1]->fact.count() != 1;
+    return has_axis ? linear->Along(sinking.Axis(linear->axis())) : node.op;
+  });
+}
+
+// The range of a tensor does not depend on the order of its elements.
+void SkipBeforeRange(const Node& node, Patch& patch) {
+  if (!node.As<QuantizationRange>() || !node.input(0)->MadeBy<Transpose>()) return;
+  const Wires outputs = patch.AddNode(node.op, {node.input(0)->producer->input(0)});
+  for (size_t i = 0; i < outputs.size(); ++i) patch.Replace(node.outputs[i], outputs[i]);
 }
 
 void SinkPastResize(const Node& node, Patch& patch) {
@@ -184,6 +203,8 @@ Rules LayoutRules() {
       {"sink-transpose", kExact, SinkPastAligned},
       {"sink-transpose", kExact, SinkPastMovement},
       {"sink-transpose", kExact, SinkPastView},
+      {"sink-transpose", kExact, SinkPastQuantization},
+      {"sink-transpose", kExact, SkipBeforeRange},
       // These sum or interpolate in another order.
       {"sink-transpose-past-sum", kRounding, SinkPastReduce},
       {"sink-transpose-past-sum", kRounding, SinkPastResize},

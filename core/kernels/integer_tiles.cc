@@ -1,0 +1,226 @@
+#include "kernels/integer_tiles.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "kernels/integer_layout.h"
+#include "kernels/unroll.h"
+
+namespace sanderling {
+namespace {
+
+using enum DotForm;
+
+constexpr hn::Full128<int8_t> kI8;
+
+I32x4 LoadWords(const void* from) { return hn::BitCast(kI32, LoadBytes(from)); }
+
+I32x4 SplatWord(const uint8_t* from) {
+  int32_t word = 0;
+  std::memcpy(&word, from, sizeof(word));
+  return hn::Set(kI32, word);
+}
+
+// The weights of four columns for one step.
+template <DotForm kForm>
+HWY_INLINE I32x4 LoadWeights(const uint8_t* from) {
+  if constexpr (kForm != kPairs) return LoadWords(from);
+#ifdef __wasm__
+  return I32x4{wasm_i16x8_load8x8(from)};
+#else
+  const auto* bytes = reinterpret_cast<const int8_t*>(from);
+  return hn::BitCast(kI32, hn::PromoteTo(kI16, hn::LoadU(hn::Full64<int8_t>(), bytes)));
+#endif
+}
+
+template <DotForm kForm>
+HWY_INLINE I32x4 AddDots(I32x4 words, I32x4 weights, I32x4 sums) {
+  if constexpr (kForm == kPairs) {
+    return hn::Add(
+        sums, hn::WidenMulPairwiseAdd(kI32, hn::BitCast(kI16, words), hn::BitCast(kI16, weights)));
+  } else {
+#ifdef __wasm_relaxed_simd__
+    return I32x4{wasm_i32x4_relaxed_dot_i8x16_i7x16_add(weights.raw, words.raw, sums.raw)};
+#else
+    const hn::Full128<std::conditional_t<kForm == kSignedQuads, int8_t, uint8_t> > input;
+    return hn::SumOfMulQuadAccumulate(kI32, hn::BitCast(input, words), hn::BitCast(kI8, weights),
+                                      sums);
+#endif
+  }
+}
+
+// The two halves of a panel's columns, for each row.
+template <size_t kRows>
+using Sums = I32x4[kRows][2];
+
+template <DotForm kForm, bool kDepthwise, size_t kRows>
+HWY_INLINE void Accumulate(const IntegerBlock& block, const uint8_t* words, const uint8_t* weights,
+                           Sums<kRows>& sums) {
+  constexpr size_t kHalf = kLanes * WordValues(kForm);
+  const size_t row_bytes = block.row_bytes;
+  const uint32_t* offset = block.step_offsets;
+  const uint8_t* const end = weights + block.steps * 2 * kHalf;
+#pragma clang loop unroll(disable)
+  do {
+    const I32x4 left = LoadWeights<kForm>(weights);
+    const I32x4 right = LoadWeights<kForm>(weights + kHalf);
+    const uint8_t* row = kDepthwise ? words + *offset++ : words;
+    Unroll<kRows>([&](auto r) SANDERLING_INLINE_LAMBDA {
+      SANDERLING_OPAQUE(row);
+      I32x4 input = kDepthwise ? LoadWords(row) : SplatWord(row);
+      sums[r][0] = AddDots<kForm>(input, left, sums[r][0]);
+      SANDERLING_PIN(sums[r][0]);
+      if constexpr (kDepthwise) input = LoadWords(row + kByteLanes);
+      sums[r][1] = AddDots<kForm>(input, right, sums[r][1]);
+      SANDERLING_PIN(sums[r][1]);
+      row += row_bytes;
+    });
+    if constexpr (!kDepthwise) words += sizeof(uint32_t);
+    weights += 2 * kHalf;
+  } while (weights != end);
+}
+
+template <size_t kRows>
+HWY_INLINE void Finish(const IntegerBlock& block, const PanelTerms& terms, const Sums<kRows>& sums,
+                       uint8_t* to, size_t row_bytes) {
+  const auto scaled = [&](size_t r, size_t half) SANDERLING_INLINE_LAMBDA {
+    return hn::Mul(hn::ConvertTo(kF32, sums[r][half]), Load4(terms.scales + half * kLanes));
+  };
+  const auto store_rows = [&](auto value) SANDERLING_INLINE_LAMBDA {
+    Unroll<kRows>([&](auto r) SANDERLING_INLINE_LAMBDA {
+      StoreBytes(hn::BitCast(kU8, value(r, 0)), to);
+      StoreBytes(hn::BitCast(kU8, value(r, 1)), to + kByteLanes);
+      to += row_bytes;
+    });
+  };
+  if (block.type == ElementType::kInt32) {
+    store_rows([&](size_t r, size_t half) SANDERLING_INLINE_LAMBDA { return sums[r][half]; });
+  } else if (block.type == ElementType::kFloat32) {
+    store_rows([&](size_t r, size_t half) SANDERLING_INLINE_LAMBDA {
+      const F32x4 y = hn::Add(scaled(r, half), Load4(terms.shifts + half * kLanes));
+      return ClampKeepingNan(y, LoadSplat(&block.min), LoadSplat(&block.max));
+    });
+  } else {
+    Unroll<kRows / 2>([&](auto pair) SANDERLING_INLINE_LAMBDA {
+      constexpr size_t r = 2 * pair;
+      const U8x16 bytes =
+          block.write(scaled(r, 0), scaled(r, 1), scaled(r + 1, 0), scaled(r + 1, 1));
+      const hn::Full64<uint8_t> half;
+      hn::StoreU(hn::LowerHalf(half, bytes), half, to);
+      hn::StoreU(hn::UpperHalf(half, bytes), half, to + row_bytes);
+      to += 2 * row_bytes;
+    });
+  }
+}
+
+// A tile that overhangs the block is finished into one of these.
+struct Overhang {
+  static constexpr size_t kRowBytes = kPanelColumns * sizeof(float);
+
+  HWY_NOINLINE void CopyOut(size_t rows, size_t bytes, uint8_t* to, size_t row_bytes) const {
+    for (const uint8_t* from = data; rows > 0; --rows, from += kRowBytes, to += row_bytes) {
+      size_t i = 0;
+#pragma clang loop unroll(disable) vectorize(disable)
+      for (; i + 4 <= bytes; i += 4) {
+        SANDERLING_OPAQUE(i);
+        std::memcpy(to + i, from + i, 4);
+      }
+#pragma clang loop unroll(disable) vectorize(disable)
+      for (; i < bytes; ++i) {
+        SANDERLING_OPAQUE(i);
+        to[i] = from[i];
+      }
+    }
+  }
+
+  uint8_t data[kRowMultiple * kRowBytes];
+};
+
+// Rows [first, last) of every panel, in tiles of kRows.
+template <DotForm kForm, bool kDepthwise, size_t kRows>
+HWY_NOINLINE void Sweep(const IntegerBlock& block, size_t first, size_t last) {
+  static_assert(kRowMultiple % kRows == 0 && kRows % 2 == 0);
+  const size_t width = ByteWidth(block.type);
+  Overhang overhang;
+  for (size_t column = 0; column < block.columns; column += kPanelColumns) {
+    const PanelTerms& terms = block.terms[column / kPanelColumns];
+    const uint8_t* weights = block.panels + column / kPanelColumns * block.panel_bytes;
+    const uint8_t* words = block.words + (kDepthwise ? column * sizeof(uint32_t) : 0);
+    const size_t columns = std::min(block.columns - column, kPanelColumns);
+    for (size_t row = first; row < last; row += kRows) {
+      Sums<kRows> sums;
+      Unroll<2 * kRows>([&](auto i) SANDERLING_INLINE_LAMBDA {
+        sums[i / 2][i % 2] = LoadWords(terms.starts + i % 2 * kLanes);
+      });
+      if (!kDepthwise && block.row_sums != nullptr) {
+        Unroll<2 * kRows>([&](auto i) SANDERLING_INLINE_LAMBDA {
+          I32x4& sum = sums[i / 2][i % 2];
+          sum = hn::Sub(sum, hn::Mul(hn::Set(kI32, block.row_sums[row + i / 2]),
+                                     LoadWords(terms.weight_zeros + i % 2 * kLanes)));
+          SANDERLING_PIN(sum);
+        });
+      }
+      Accumulate<kForm, kDepthwise>(block, words + row * block.row_bytes, weights, sums);
+
+      uint8_t* to = block.output + row * block.output_row_bytes + column * width;
+      const bool fits = columns == kPanelColumns && row + kRows <= last;
+      Finish(block, terms, sums, fits ? to : overhang.data,
+             fits ? block.output_row_bytes : Overhang::kRowBytes);
+      if (!fits) [[unlikely]] {
+        overhang.CopyOut(std::min(last - row, kRows), columns * width, to, block.output_row_bytes);
+      }
+    }
+  }
+}
+
+template <DotForm kForm>
+void ComputeIn(const IntegerBlock& block) {
+  // Images are often 7, 14 or 28 wide, which tiles of four waste least of.
+  if (block.step_offsets != nullptr) return Sweep<kForm, true, 4>(block, 0, block.rows);
+  // V8 has fourteen registers on x86-64 for the sums, two of weights, an input and, for pairs, a
+  // product.
+  constexpr size_t kRows = kForm == kPairs ? 4 : 6;
+  const size_t rest = block.rows % kRows <= 2 ? block.rows % kRows : 0;
+  if (rest < block.rows) Sweep<kForm, false, kRows>(block, 0, block.rows - rest);
+  if (rest > 0) Sweep<kForm, false, 2>(block, block.rows - rest, block.rows);
+}
+
+// The relaxed dot is specified for inputs in [0, 127] only. Beyond, a host reads them as signed or
+// as unsigned, and may saturate or wrap its sums of two, but it always does the same.
+[[maybe_unused]] DotForm ProbeRelaxedDot() {
+  constexpr int8_t kWeights[] = {INT8_MIN, INT8_MAX};
+  constexpr uint8_t kInputs[] = {0x7F, 0x80, 0xFF};
+  bool reads_unsigned = true;
+  bool reads_signed = true;
+  for (const int8_t weight : kWeights) {
+    for (const uint8_t input : kInputs) {
+      const volatile uint8_t hidden = input;
+      const int32_t sum = hn::GetLane(
+          AddDots<kUnsignedQuads>(hn::BitCast(kI32, hn::Set(kU8, hidden)),
+                                  hn::BitCast(kI32, hn::Set(kI8, weight)), hn::Zero(kI32)));
+      reads_unsigned = reads_unsigned && sum == 4 * weight * input;
+      reads_signed = reads_signed && sum == 4 * weight * static_cast<int8_t>(input);
+    }
+  }
+  return reads_unsigned ? kUnsignedQuads : reads_signed ? kSignedQuads : kPairs;
+}
+
+}  // namespace
+
+DotForm HostDotForm() {
+  static const DotForm form = kRelaxedSimd ? ProbeRelaxedDot() : kPairs;
+  return form;
+}
+
+void ComputeBlock(DotForm form, const IntegerBlock& block) {
+#if defined(__wasm_relaxed_simd__)
+  // One instruction serves both forms of quads.
+  if (form != kPairs) return ComputeIn<kUnsignedQuads>(block);
+#elif !defined(__wasm__)
+  if (form == kUnsignedQuads) return ComputeIn<kUnsignedQuads>(block);
+  if (form == kSignedQuads) return ComputeIn<kSignedQuads>(block);
+#endif
+  ComputeIn<kPairs>(block);
+}
+
+}  // namespace sanderling
