@@ -21,6 +21,9 @@ FLOAT_MINILM = ["--download", "Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"]
 INT8_MINILM = ["--download", "Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx"]
 PIPER_VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
 KOKORO = "onnx-community/Kokoro-82M-v1.0-ONNX"
+# Kokoro reads the phase of a spectrum, which in silent bands is rounding noise. Unless it is fixed,
+# even onnxruntime's optimisation levels give quite different samples.
+KOKORO_PHASE = "/decoder/decoder/generator/Where_1_output_0"
 # One rounding that falls the other way moves an activation by a whole step of 1/255 of its range.
 INT8_TOLERANCE = ["--scaled", "0.1"]
 
@@ -41,7 +44,7 @@ DERIVED = {
     "minilm_shapes": [*FLOAT_MINILM, "--texts", "1x7", "3x33", "8x16", "1x2", "2x128", "1x512"],
     "minilm_128_int8": [*INT8_MINILM, "--texts", "1x128", *INT8_TOLERANCE],
     "piper": ["--download", "rhasspy/piper-voices", PIPER_VOICE, "--phonemes", "40"],
-    "kokoro": ["--download", KOKORO, "onnx/model.onnx", "--phonemes", "20"],
+    "kokoro": ["--download", KOKORO, "onnx/model.onnx", "--phonemes", "20", "--pin", KOKORO_PHASE],
     "mobilenet_v2_qdq": ["--quantize", str(MODELS / "mobilenet_v2/model.onnx"), *INT8_TOLERANCE],
 }
 NAMES = (*EXPORTED, *DERIVED)

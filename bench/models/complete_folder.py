@@ -75,6 +75,18 @@ class Calibration(quantization.CalibrationDataReader):
         return next(self.samples, None)
 
 
+def pin(path: Path, name: str, feeds: Feeds) -> None:
+    """Replaces the value `name` with the constant that it is for `feeds`."""
+    model = onnx.load(path)
+    model.graph.output.append(onnx.helper.make_empty_tensor_value_info(name))
+    onnx.save(model, path)
+    (value,) = open_session(path).run([name], feeds)
+    model.graph.output.pop()
+    model.graph.node.remove(next(node for node in model.graph.node if name in node.output))
+    model.graph.initializer.append(onnx.numpy_helper.from_array(value, name))
+    onnx.save(model, path)
+
+
 def write_data_set(folder: Path, session: onnxruntime.InferenceSession, feeds: Feeds) -> None:
     """Writes `feeds` and what `session` makes of them."""
     names = [output.name for output in session.get_outputs()]
@@ -93,6 +105,7 @@ def main() -> None:
     parser.add_argument("--download", nargs=2, metavar=("REPOSITORY", "FILE"))
     parser.add_argument("--quantize", type=Path, metavar="FLOAT_MODEL", help="to int8, as QDQ")
     parser.add_argument("--texts", nargs="+", default=[], metavar="BATCHxLENGTH")
+    parser.add_argument("--pin", metavar="VALUE", help="make a constant of a noisy value")
     parser.add_argument("--phonemes", type=int, metavar="COUNT")
     parser.add_argument(
         "--scaled", type=float, default=5e-4, help="tolerance, relative to the largest output"
@@ -112,6 +125,9 @@ def main() -> None:
     data_sets = [texts(int(batch), int(length), random) for batch, _, length in shapes]
     if arguments.phonemes:
         data_sets.append(phonemes(session, arguments.phonemes, random))
+    if arguments.pin:
+        pin(model, arguments.pin, data_sets[0])
+        session = open_session(model)
     for index, feeds in enumerate(data_sets or [noise(session, random)]):
         write_data_set(arguments.folder / f"test_data_set_{index}", session, feeds)
     tolerance = {"rtol": 1e-3, "atol": 1e-5, "scaled": arguments.scaled}

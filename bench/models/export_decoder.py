@@ -107,7 +107,7 @@ def export(name: str, folder: Path) -> None:
         **{name: {0: "batch", 2: "total"} for name in present},
         "attention_mask": {0: "batch", 1: "total"},
     }
-    options: dict[str, Any] = {"opset_version": 17, "dynamo": False}
+    options: dict[str, Any] = {"opset_version": 18, "dynamo": False}
     if hears:
         heard = cache_names("encoder", layers)
         spectrogram = torch.zeros(1, config.num_mel_bins, 2 * config.max_source_positions)
