@@ -5,7 +5,7 @@ import { locate } from './locate.js';
 
 export function launchChromium(): Promise<Browser> {
   return chromium.launch({
-    executablePath: locate('browser', 'chromium'),
+    executablePath: locate('program', 'chromium'),
     args: ['--disable-gpu', '--disable-quic'],
   });
 }
@@ -13,6 +13,6 @@ export function launchChromium(): Promise<Browser> {
 /** Through Puppeteer, since Playwright drives only its own build of Firefox. */
 export async function launchFirefox() {
   const { launch } = await import('puppeteer-core');
-  const executablePath = locate('browser', 'firefox');
+  const executablePath = locate('program', 'firefox');
   return launch({ browser: 'firefox', executablePath, protocolTimeout: 600_000 });
 }

@@ -1,12 +1,13 @@
 """Prints the path of something from outside the project, after fetching it if need be.
 
-locate.py browser chromium|firefox
+locate.py program NAME                  chromium, firefox, webkit, xvfb or espeak
 locate.py model NAME                    a folder of the benchmark's set
 locate.py litert-model NAME             the same, with a conversion for LiteRT
 locate.py decoder NAME                  a language model, with the tokens that it generates
 locate.py onnxruntime-python            a Python that has native onnxruntime
 locate.py hub REPOSITORY REVISION FILE  a file on Hugging Face
 locate.py backend-tests                 the data of onnx's backend tests
+locate.py third-parties                 the npm packages that the tarball is tested with
 locate.py photograph FILE               a sample picture of scikit-image
 """
 
@@ -18,8 +19,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 import toolchain
-from browser_setup import require_browser
 from model_set import require_decoder, require_litert_model, require_model
+from system_programs import require_program
 
 
 def hub_file(repository: str, revision: str, file: str) -> str:
@@ -40,13 +41,14 @@ def backend_tests() -> Path:
 
 
 KINDS: dict[str, Callable[..., str | Path]] = {
-    "browser": require_browser,
+    "program": require_program,
     "model": require_model,
     "litert-model": require_litert_model,
     "decoder": require_decoder,
     "onnxruntime-python": lambda: toolchain.ONNXRUNTIME.program("python"),
     "hub": hub_file,
     "backend-tests": backend_tests,
+    "third-parties": lambda: toolchain.THIRD_PARTIES.require() / "node_modules",
     "photograph": photograph,
 }
 

@@ -8,6 +8,8 @@ import { extname, join, posix } from 'node:path';
 export interface ServerOptions {
   /** Whether pages are cross-origin isolated, which threads and precise timers need. */
   isolated?: boolean;
+  /** Sent with every file. */
+  headers?: Record<string, string>;
   /** A free one by default. */
   port?: number;
 }
@@ -36,7 +38,7 @@ const ISOLATION = {
 /** Serves each folder of `mounts` under its key, a path that begins and ends with a slash. */
 export async function serveFolders(
   mounts: Record<string, string>,
-  { isolated = false, port = 0 }: ServerOptions = {},
+  { isolated = false, headers, port = 0 }: ServerOptions = {},
 ): Promise<StaticServer> {
   const longestFirst = Object.entries(mounts).sort(([a], [b]) => b.length - a.length);
 
@@ -51,6 +53,7 @@ export async function serveFolders(
       'Content-Type': MEDIA_TYPES[extname(file)] ?? 'application/octet-stream',
       'Content-Length': status.size,
       ...(isolated ? ISOLATION : {}),
+      ...headers,
     });
     createReadStream(file).pipe(response);
   }

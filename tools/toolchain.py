@@ -114,6 +114,19 @@ class SourceArchive(Component):
         (folder / archive.name.removesuffix(".tar.gz")).rename(folder / "source")
 
 
+class NpmProject(Component):
+    """The packages of a lock file of npm. Its pins are the file's path and its digest."""
+
+    @classmethod
+    def locked_by(cls, name: str, lock: str) -> NpmProject:
+        """Returns the component for the file `lock` of the checkout."""
+        return cls(name, (lock, hashlib.sha256((ROOT / lock).read_bytes()).hexdigest()))
+
+    def install(self, folder: Path) -> None:
+        shutil.copytree((ROOT / self.pins[0]).parent, folder)
+        _run_installer("npm", "ci", "--ignore-scripts", "--no-audit", "--prefix", folder)
+
+
 # What a build needs.
 RATTLER = BootstrapEnvironment("rattler", ("py-rattler==0.30.0",))
 COMPILERS = CondaPrefix(
@@ -153,6 +166,9 @@ CLANG_TIDY = CondaPrefix("clang-tidy", ("clang-tools==22.1.0", "clang-22==22.1.0
 PYTHON_LINTERS = PythonEnvironment("python-linters", ("ruff==0.17.8", "mypy==2.5.0"))
 ONNXRUNTIME = PythonEnvironment(
     "onnxruntime", (*ONNX.pins, "onnxruntime==1.32.0", "huggingface_hub==2.8.0")
+)
+THIRD_PARTIES = NpmProject.locked_by(
+    "third-parties", "tests/package/third_parties/package-lock.json"
 )
 
 # What only making models needs. PyPI's PyTorch would bring gigabytes of CUDA with it.

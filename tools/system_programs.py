@@ -1,4 +1,4 @@
-"""Finds a browser, or installs Debian's."""
+"""Finds a browser or another program of the system, or installs Debian's."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import sys
 
 from commands import announce
 
-# For each browser, the programs to look for. The first is also the name of Debian's package.
+# For each name, the programs to look for. The first is also the name of Debian's package.
 PROGRAMS = {
     "chromium": (
         "chromium",
@@ -18,11 +18,14 @@ PROGRAMS = {
         "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
     ),
     "firefox": ("firefox-esr", "firefox", "/Applications/Firefox.app/Contents/MacOS/firefox"),
+    "webkit": ("webkit2gtk-driver", "WebKitWebDriver"),
+    "xvfb": ("xvfb", "Xvfb"),
+    "espeak": ("espeak-ng",),
 }
 
 
-def require_browser(name: str) -> str:
-    """Returns the program that $CHROMIUM or $FIREFOX names, or else one that is installed."""
+def require_program(name: str) -> str:
+    """Returns the program that a variable such as $CHROMIUM names, or else an installed one."""
     package = PROGRAMS[name][0]
     if not _find(name) and os.geteuid() == 0 and shutil.which("apt-get"):
         announce(f"Installing Debian's {package}")
