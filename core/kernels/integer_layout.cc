@@ -1,6 +1,7 @@
 #include "kernels/integer_layout.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 
 #include "base/checked.h"
@@ -8,9 +9,10 @@
 namespace sanderling {
 namespace {
 
-// Unsigned weights and their zero points are both lowered by 128.
-int8_t AsSigned(const IntegerWeights& weights, uint8_t byte) {
-  return static_cast<int8_t>(weights.is_signed ? byte : byte ^ 0x80);
+// Unsigned weights and their zero points are both lowered by the middle of the weights' range.
+int AsSigned(DotForm form, const IntegerWeights& weights, uint8_t byte) {
+  if (weights.is_signed) return static_cast<int8_t>(byte);
+  return byte - (form == DotForm::kNarrowQuads ? kMaxNarrowWeight : 128);
 }
 
 struct Column {
@@ -32,9 +34,9 @@ uint32_t PackColumn(const IntegerShape& shape, const IntegerLayout& layout,
   for (size_t tap = 0, k = 0; tap < taps; ++tap) {
 #pragma clang loop unroll(disable)
     for (size_t input = 0; input < inputs; ++input) {
-      const int8_t weight = AsSigned(weights, column.weights[input * input_step + tap]);
+      const int weight = AsSigned(shape.form, weights, column.weights[input * input_step + tap]);
       sum += weight;
-      *to = weight;
+      *to = static_cast<int8_t>(weight);
       to += (++k & (word - 1)) == 0 ? to_next_word : 1;
     }
   }
@@ -49,7 +51,7 @@ uint32_t PackFilter(const IntegerShape& shape, const IntegerLayout& layout,
   uint32_t sum = 0;
   for (size_t tap = 0; tap < layout.depth; ++tap) {
     const size_t row = tap / width;
-    int rest = AsSigned(weights, column.weights[tap]) - column.zero;
+    int rest = AsSigned(shape.form, weights, column.weights[tap]) - column.zero;
     sum += rest;
     for (int32_t layer = 0; rest != 0; ++layer) {
       const size_t step = layer * layout.steps + row / word * width + tap % width;
@@ -77,6 +79,20 @@ IntegerLayout::IntegerLayout(const IntegerShape& shape)
   panel_bytes = CheckedBytes({is_depthwise ? kMaxLayers : 1, steps, step_bytes});
 }
 
+bool AreNarrow(const IntegerShape& shape, const IntegerWeights& weights) {
+  const IntegerLayout layout(shape);
+  const auto value = [&](uint8_t byte) { return AsSigned(DotForm::kNarrowQuads, weights, byte); };
+  const uint8_t* next = weights.data;
+  for (size_t channel = 0; channel < shape.output_channels(); ++channel) {
+    const int origin = layout.is_depthwise ? value(weights.zeros.At(channel)) : 0;
+#pragma clang loop unroll(disable)
+    for (const uint8_t* end = next + layout.depth; next != end; ++next) {
+      if (std::abs(value(*next) - origin) > kMaxNarrowWeight) return false;
+    }
+  }
+  return true;
+}
+
 size_t PackedIntegerBytes(const IntegerShape& shape) {
   const IntegerLayout layout(shape);
   const uint64_t per_column = layout.panel_bytes / kPanelColumns + 2 * sizeof(int32_t);
@@ -93,7 +109,7 @@ void PackIntegerWeights(const IntegerShape& shape, const IntegerWeights& weights
     const size_t index = channel / layout.columns * (layout.padded_columns / layout.groups) +
                          channel % layout.columns;
     const Column column{weights.data + channel * (shape.window.rank == 0 ? 1 : layout.depth),
-                        AsSigned(weights, weights.zeros.At(channel)),
+                        AsSigned(shape.form, weights, weights.zeros.At(channel)),
                         reinterpret_cast<int8_t*>(packed) +
                             index / kPanelColumns * layout.panel_bytes +
                             index % kPanelColumns * WordValues(shape.form)};

@@ -10,6 +10,9 @@
 
 namespace sanderling {
 
+// Twice this times 255 fits 16 bits.
+inline constexpr int kMaxNarrowWeight = 64;
+
 // The input values in one 32-bit word.
 constexpr size_t WordValues(DotForm form) { return form == DotForm::kPairs ? 2 : 4; }
 

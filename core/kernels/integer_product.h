@@ -17,10 +17,12 @@ enum class DotForm : uint8_t {
   kPairs,  // Two bytes, widened to 16 bits.
   kUnsignedQuads,
   kSignedQuads,
+  // Unsigned quads, by way of sums of two in 16 bits. Only for narrow weights.
+  kNarrowQuads,
 };
 
-// The fastest form that is exact on this host. Native builds can run all three.
-DotForm HostDotForm();
+// The fastest form that is exact on this host. Native builds can run them all.
+DotForm HostDotForm(bool weights_are_narrow);
 
 // A matrix product is a convolution without spatial axes, whose batch is the rows.
 struct IntegerShape : ConvShape {
@@ -44,6 +46,9 @@ struct IntegerWeights {
   bool is_signed;
   PerChannel<uint8_t> zeros;
 };
+
+// Whether they have seven bits, as quantisers write them under `reduce_range`.
+bool AreNarrow(const IntegerShape& shape, const IntegerWeights& weights);
 
 // Packing depends on the form, the channels and the size of the kernel alone.
 size_t PackedIntegerBytes(const IntegerShape& shape);

@@ -1,6 +1,7 @@
 #include "kernels/integer_tiles.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "kernels/integer_layout.h"
@@ -33,11 +34,27 @@ HWY_INLINE I32x4 LoadWeights(const uint8_t* from) {
 #endif
 }
 
+// Given a constant, V8 would make it anew before each use.
+HWY_INLINE I16x8 HiddenOnes() {
+  static const volatile int16_t one = 1;
+  return hn::Set(kI16, one);
+}
+
+HWY_INLINE I16x8 SumsOfTwo(I32x4 words, I32x4 weights) {
+#ifdef __wasm_relaxed_simd__
+  return I16x8{wasm_i16x8_relaxed_dot_i8x16_i7x16(weights.raw, words.raw)};
+#else
+  return hn::SatWidenMulPairwiseAdd(kI16, hn::BitCast(kU8, words), hn::BitCast(kI8, weights));
+#endif
+}
+
 template <DotForm kForm>
-HWY_INLINE I32x4 AddDots(I32x4 words, I32x4 weights, I32x4 sums) {
+HWY_INLINE I32x4 AddDots(I32x4 words, I32x4 weights, I32x4 sums, I16x8 ones) {
   if constexpr (kForm == kPairs) {
     return hn::Add(
         sums, hn::WidenMulPairwiseAdd(kI32, hn::BitCast(kI16, words), hn::BitCast(kI16, weights)));
+  } else if constexpr (kForm == kNarrowQuads) {
+    return hn::Add(sums, hn::WidenMulPairwiseAdd(kI32, SumsOfTwo(words, weights), ones));
   } else {
 #ifdef __wasm_relaxed_simd__
     return I32x4{wasm_i32x4_relaxed_dot_i8x16_i7x16_add(weights.raw, words.raw, sums.raw)};
@@ -59,6 +76,7 @@ HWY_INLINE void Accumulate(const IntegerBlock& block, const uint8_t* words, cons
   constexpr size_t kHalf = kLanes * WordValues(kForm);
   const size_t row_bytes = block.row_bytes;
   const uint32_t* offset = block.step_offsets;
+  const I16x8 ones = kForm == kNarrowQuads ? HiddenOnes() : hn::Zero(kI16);
   const uint8_t* const end = weights + block.steps * 2 * kHalf;
 #pragma clang loop unroll(disable)
   do {
@@ -68,10 +86,10 @@ HWY_INLINE void Accumulate(const IntegerBlock& block, const uint8_t* words, cons
     Unroll<kRows>([&](auto r) SANDERLING_INLINE_LAMBDA {
       SANDERLING_OPAQUE(row);
       I32x4 input = kDepthwise ? LoadWords(row) : SplatWord(row);
-      sums[r][0] = AddDots<kForm>(input, left, sums[r][0]);
+      sums[r][0] = AddDots<kForm>(input, left, sums[r][0], ones);
       SANDERLING_PIN(sums[r][0]);
       if constexpr (kDepthwise) input = LoadWords(row + kByteLanes);
-      sums[r][1] = AddDots<kForm>(input, right, sums[r][1]);
+      sums[r][1] = AddDots<kForm>(input, right, sums[r][1], ones);
       SANDERLING_PIN(sums[r][1]);
       row += row_bytes;
     });
@@ -83,8 +101,10 @@ HWY_INLINE void Accumulate(const IntegerBlock& block, const uint8_t* words, cons
 template <size_t kRows>
 HWY_INLINE void Finish(const IntegerBlock& block, const PanelTerms& terms, const Sums<kRows>& sums,
                        uint8_t* to, size_t row_bytes) {
+  // Copies, since any store might otherwise change them.
+  const F32x4 scales[] = {Load4(terms.scales), Load4(terms.scales + kLanes)};
   const auto scaled = [&](size_t r, size_t half) SANDERLING_INLINE_LAMBDA {
-    return hn::Mul(hn::ConvertTo(kF32, sums[r][half]), Load4(terms.scales + half * kLanes));
+    return hn::Mul(hn::ConvertTo(kF32, sums[r][half]), scales[half]);
   };
   const auto store_rows = [&](auto value) SANDERLING_INLINE_LAMBDA {
     Unroll<kRows>([&](auto r) SANDERLING_INLINE_LAMBDA {
@@ -96,15 +116,18 @@ HWY_INLINE void Finish(const IntegerBlock& block, const PanelTerms& terms, const
   if (block.type == ElementType::kInt32) {
     store_rows([&](size_t r, size_t half) SANDERLING_INLINE_LAMBDA { return sums[r][half]; });
   } else if (block.type == ElementType::kFloat32) {
+    const F32x4 shifts[] = {Load4(terms.shifts), Load4(terms.shifts + kLanes)};
+    const F32x4 min = LoadSplat(&block.min);
+    const F32x4 max = LoadSplat(&block.max);
     store_rows([&](size_t r, size_t half) SANDERLING_INLINE_LAMBDA {
-      const F32x4 y = hn::Add(scaled(r, half), Load4(terms.shifts + half * kLanes));
-      return ClampKeepingNan(y, LoadSplat(&block.min), LoadSplat(&block.max));
+      return ClampKeepingNan(hn::Add(scaled(r, half), shifts[half]), min, max);
     });
   } else {
+    const ByteWriter write = block.write;
     Unroll<kRows / 2>([&](auto pair) SANDERLING_INLINE_LAMBDA {
       constexpr size_t r = 2 * pair;
       const U8x16 bytes =
-          block.write(scaled(r, 0), scaled(r, 1), scaled(r + 1, 0), scaled(r + 1, 1));
+          write(scaled(r, 0), scaled(r, 1), scaled(r + 1, 0), scaled(r + 1, 1));
       const hn::Full64<uint8_t> half;
       hn::StoreU(hn::LowerHalf(half, bytes), half, to);
       hn::StoreU(hn::UpperHalf(half, bytes), half, to + row_bytes);
@@ -177,46 +200,52 @@ template <DotForm kForm>
 void ComputeIn(const IntegerBlock& block) {
   // Images are often 7, 14 or 28 wide, which tiles of four waste least of.
   if (block.step_offsets != nullptr) return Sweep<kForm, true, 4>(block, 0, block.rows);
-  // V8 has fourteen registers on x86-64 for the sums, two of weights, an input and, for pairs, a
-  // product.
-  constexpr size_t kRows = kForm == kPairs ? 4 : 6;
+  // V8 has fourteen registers on x86-64 for the sums, two of weights, an input and, where a dot
+  // takes several instructions, a product.
+  constexpr size_t kRows = kForm == kPairs || kForm == kNarrowQuads ? 4 : 6;
   const size_t rest = block.rows % kRows <= 2 ? block.rows % kRows : 0;
   if (rest < block.rows) Sweep<kForm, false, kRows>(block, 0, block.rows - rest);
   if (rest > 0) Sweep<kForm, false, 2>(block, block.rows - rest, block.rows);
 }
 
-// The relaxed dot is specified for inputs in [0, 127] only. Beyond, a host reads them as signed or
+// The relaxed dots are specified for inputs in [0, 127] only. Beyond, a host reads them as signed or
 // as unsigned, and may saturate or wrap its sums of two, but it always does the same.
-[[maybe_unused]] DotForm ProbeRelaxedDot() {
-  constexpr int8_t kWeights[] = {INT8_MIN, INT8_MAX};
-  constexpr uint8_t kInputs[] = {0x7F, 0x80, 0xFF};
-  bool reads_unsigned = true;
-  bool reads_signed = true;
-  for (const int8_t weight : kWeights) {
-    for (const uint8_t input : kInputs) {
-      const volatile uint8_t hidden = input;
-      const int32_t sum = hn::GetLane(
-          AddDots<kUnsignedQuads>(hn::BitCast(kI32, hn::Set(kU8, hidden)),
-                                  hn::BitCast(kI32, hn::Set(kI8, weight)), hn::Zero(kI32)));
-      reads_unsigned = reads_unsigned && sum == 4 * weight * input;
-      reads_signed = reads_signed && sum == 4 * weight * static_cast<int8_t>(input);
-    }
-  }
-  return reads_unsigned ? kUnsignedQuads : reads_signed ? kSignedQuads : kPairs;
+template <DotForm kForm>
+bool IsExactWith(int8_t weight) {
+  return std::ranges::all_of(std::array<uint8_t, 3>{0x7F, 0x80, 0xFF}, [&](uint8_t input) {
+    const volatile uint8_t hidden = input;
+    const int32_t sum = hn::GetLane(AddDots<kForm>(hn::BitCast(kI32, hn::Set(kU8, hidden)),
+                                                   hn::BitCast(kI32, hn::Set(kI8, weight)),
+                                                   hn::Zero(kI32), HiddenOnes()));
+    return sum == 4 * weight * (kForm == kSignedQuads ? static_cast<int8_t>(input) : input);
+  });
+}
+
+template <DotForm kForm>
+bool IsExactBetween(int8_t lowest, int8_t highest) {
+  return kRelaxedSimd && IsExactWith<kForm>(lowest) && IsExactWith<kForm>(highest);
+}
+
+DotForm ProbeRelaxedDots() {
+  if (IsExactBetween<kUnsignedQuads>(INT8_MIN, INT8_MAX)) return kUnsignedQuads;
+  if (IsExactBetween<kSignedQuads>(INT8_MIN, INT8_MAX)) return kSignedQuads;
+  return IsExactBetween<kNarrowQuads>(-kMaxNarrowWeight, kMaxNarrowWeight) ? kNarrowQuads : kPairs;
 }
 
 }  // namespace
 
-DotForm HostDotForm() {
-  static const DotForm form = kRelaxedSimd ? ProbeRelaxedDot() : kPairs;
-  return form;
+DotForm HostDotForm(bool weights_are_narrow) {
+  static const DotForm form = ProbeRelaxedDots();
+  return form == kNarrowQuads && !weights_are_narrow ? kPairs : form;
 }
 
 void ComputeBlock(DotForm form, const IntegerBlock& block) {
 #if defined(__wasm_relaxed_simd__)
-  // One instruction serves both forms of quads.
+  if (form == kNarrowQuads) return ComputeIn<kNarrowQuads>(block);
+  // One instruction serves both of the other forms of quads.
   if (form != kPairs) return ComputeIn<kUnsignedQuads>(block);
 #elif !defined(__wasm__)
+  if (form == kNarrowQuads) return ComputeIn<kNarrowQuads>(block);
   if (form == kUnsignedQuads) return ComputeIn<kUnsignedQuads>(block);
   if (form == kSignedQuads) return ComputeIn<kSignedQuads>(block);
 #endif

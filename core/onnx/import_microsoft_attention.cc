@@ -11,6 +11,7 @@
 #include "ops/elementwise.h"
 #include "ops/expand.h"
 #include "ops/gather.h"
+#include "ops/integer_products.h"
 #include "ops/matmul.h"
 #include "ops/normalization.h"
 #include "ops/operands.h"
@@ -32,6 +33,7 @@ class Expansion {
   explicit Expansion(const SourceNode& node) : node_(node), builder_(node.builder()) {}
 
   Wires PackedAttention() const;
+  Wires QuantizedAttention() const;
   Wires MultiHeadAttention() const;
   Wires GroupQueryAttention() const;
   Wires RotaryEmbedding() const;
@@ -99,6 +101,10 @@ class Expansion {
     return JoinHeads(builder_, builder_.Add<Attention>({query, key, value, bias}, options));
   }
 
+  // Given the query, the key and the value as [batch, steps, heads * size]. `past` and the second
+  // output have the keys and the values in one tensor.
+  Wires AttendProjections(Wires heads, Wire mask, Wire past, Wire bias) const;
+
   // For what the fused operator cannot do: cap the scores, or let a sink take a share of each row.
   Wire AttendStepwise(Wire query, Wire key, Wire value, Wire bias, Wire sink) const {
     Wire scores = AttentionScores(builder_, query, key, Scale(query));
@@ -136,28 +142,45 @@ class Expansion {
   Builder& builder_;
 };
 
-Wires Expansion::PackedAttention() const {
+Wires Expansion::AttendProjections(Wires heads, Wire mask, Wire past, Wire bias) const {
   Refuse(node_.Flag("do_rotary") || node_.Flag("past_present_share_buffer"),
          "do_rotary or past_present_share_buffer");
+  for (size_t i = 0; i < heads.size(); ++i) {
+    heads[i] = SplitHeads(builder_, heads[i], node_.Int("num_heads"));
+    if (i > 0 && past != nullptr) heads[i] = After(Selected(builder_, past, 0, i - 1), heads[i]);
+  }
+  bias = Sum(PaddingBias(mask, heads[1]), bias);
+  const Wire output = Attend(heads[0], heads[1], heads[2], bias, node_.Flag("unidirectional"));
+  if (!node_.wants(1)) return {output};
+  return {output, Concatenated(builder_, {Unsqueezed(builder_, heads[1], {0}),
+                                          Unsqueezed(builder_, heads[2], {0})})};
+}
+
+Wires Expansion::PackedAttention() const {
   const Ints sizes = node_.IntList("qkv_hidden_sizes");
   Require(sizes.empty() || sizes.size() == 3, "qkv_hidden_sizes must have three elements");
   const auto thirds = [&](Wire x) {
     if (x == nullptr) return Wires(3);
     return sizes.empty() ? SplitEvenly(builder_, x, -1, 3) : SplitBySizes(builder_, x, -1, sizes);
   };
-  Wires heads = thirds(node_.input(1));
+  Wires parts = thirds(node_.input(1));
   const Wires biases = thirds(node_.input(2));
-  for (size_t i = 0; i < heads.size(); ++i) {
-    const Wire projected = Sum(MatrixProduct(builder_, node_.input(0), heads[i]), biases[i]);
-    heads[i] = SplitHeads(builder_, projected, node_.Int("num_heads"));
-    if (i > 0 && node_.input(4))
-      heads[i] = After(Selected(builder_, node_.input(4), 0, i - 1), heads[i]);
+  for (size_t i = 0; i < parts.size(); ++i) {
+    parts[i] = Sum(MatrixProduct(builder_, node_.input(0), parts[i]), biases[i]);
   }
-  const Wire bias = Sum(PaddingBias(node_.input(3), heads[1]), node_.input(5));
-  const Wire output = Attend(heads[0], heads[1], heads[2], bias, node_.Flag("unidirectional"));
-  if (!node_.wants(1)) return {output};
-  return {output, Concatenated(builder_, {Unsqueezed(builder_, heads[1], {0}),
-                                          Unsqueezed(builder_, heads[2], {0})})};
+  return AttendProjections(parts, node_.input(3), node_.input(4), node_.input(5));
+}
+
+Wires Expansion::QuantizedAttention() const {
+  const Wire projected =
+      IntegerMatrixProduct(builder_, {.x = node_.input(0),
+                                      .weights = node_.input(1),
+                                      .x_zero = node_.input(6),
+                                      .weight_zero = node_.input(7),
+                                      .scale = Do(kMul, node_.input(3), node_.input(4)),
+                                      .shift = node_.input(2)});
+  return AttendProjections(SplitEvenly(builder_, projected, -1, 3), node_.input(5), node_.input(8),
+                           nullptr);
 }
 
 Wires Expansion::MultiHeadAttention() const {
@@ -276,6 +299,7 @@ constexpr ImportRow kRows[] = {
     {"com.microsoft.Attention", Import<&Expansion::PackedAttention>, kWidenFloats, 2},
     {"com.microsoft.GroupQueryAttention", Import<&Expansion::GroupQueryAttention>, kWidenFloats, 1},
     {"com.microsoft.MultiHeadAttention", Import<&Expansion::MultiHeadAttention>, kWidenFloats, 1},
+    {"com.microsoft.QAttention", Import<&Expansion::QuantizedAttention>, kWidenFloats, 5},
     {"com.microsoft.RotaryEmbedding", Import<&Expansion::RotaryEmbedding>, kWidenFloats, 4},
 };
 

@@ -19,10 +19,13 @@ namespace {
 
 using enum ElementType;
 
+Wire RequiredInput(const SourceNode& node, size_t index) {
+  if (node.input(index) == nullptr) Fail(ErrorCode::kInvalidModel, "input {} is missing", index);
+  return node.input(index);
+}
+
 Wire Float32Input(const SourceNode& node, size_t index) {
-  const Wire input = node.input(index);
-  if (input == nullptr) Fail(ErrorCode::kInvalidModel, "input {} is missing", index);
-  return ImplicitCastTo(node.builder(), input, kFloat32);
+  return ImplicitCastTo(node.builder(), RequiredInput(node, index), kFloat32);
 }
 
 // An attribute of 0 stands for none.
@@ -68,10 +71,8 @@ Wire Over(const SourceNode& node, Wire a, Wire b) {
 
 // The real value of input `index`, which its scale and its zero point follow.
 Wire RealInput(const SourceNode& node, size_t index, int64_t axis = -1) {
-  const Wire x = node.input(index);
-  if (x == nullptr) Fail(ErrorCode::kInvalidModel, "input {} is missing", index);
   return node.builder().Add<DequantizeLinear>(
-      {x, Float32Input(node, index + 1), node.input(index + 2)}, axis);
+      {RequiredInput(node, index), Float32Input(node, index + 1), node.input(index + 2)}, axis);
 }
 
 // `y` under the scale at input `index` and the zero point after it.
@@ -225,6 +226,38 @@ Wires ImportQLinearWhere(const SourceNode& node) {
   return QuantizedResult(node, y, 7);
 }
 
+// The tables, gamma and beta are inputs 2 to 6, and five scales and five zero points follow the mask.
+Wires ImportQEmbedLayerNorm(const SourceNode& node) {
+  Wires inputs = node.inputs();
+  inputs.resize(8);
+  for (size_t i = 2; i <= 6; ++i) {
+    if (inputs[i] == nullptr) continue;
+    inputs[i] = node.builder().Add<DequantizeLinear>(
+        {inputs[i], Float32Input(node, i + 6), node.input(i + 11)});
+  }
+  return FindImportRow("com.microsoft.EmbedLayerNormalization")->import(node.WithInputs(inputs));
+}
+
+// A float LSTM on the dequantised weights, so the activations are never rounded to bytes. The
+// weights are transposed, and have a scale for each direction, or for each of its columns.
+Wires ImportDynamicQuantizeLstm(const SourceNode& node) {
+  Builder& builder = node.builder();
+  Wires inputs = node.inputs();
+  inputs.resize(8);
+  for (const size_t i : {0, 3, 4, 5, 6, 7}) {
+    if (inputs[i] != nullptr) inputs[i] = CastTo(builder, inputs[i], i == 4 ? kInt32 : kFloat32);
+  }
+  const auto per_row = [&](size_t index) {
+    return Reshaped(builder, Float32Input(node, index), Ints{0, -1, 1});
+  };
+  for (const size_t i : {1, 2}) {
+    const Wire weights = CastTo(builder, Permute(builder, inputs[i], {0, 2, 1}), kFloat32);
+    inputs[i] = Times(node, Apply(builder, BinaryKind::kSub, weights, per_row(7 + 2 * i)),
+                      per_row(6 + 2 * i));
+  }
+  return FindImportRow("LSTM")->import(node.WithInputs(inputs));
+}
+
 constexpr ImportRow kRows[] = {
     {"ConvInteger", [](const SourceNode& node) { return Convolve(node, PlainOperands(node)); }},
     {"DequantizeLinear", ImportDequantize},
@@ -234,8 +267,10 @@ constexpr ImportRow kRows[] = {
     {"QLinearMatMul", ImportQLinearMatMul},
     {"QuantizeLinear", ImportQuantize},
     {"com.microsoft.DequantizeLinear", ImportDequantize, kAsIs, 2},
+    {"com.microsoft.DynamicQuantizeLSTM", ImportDynamicQuantizeLstm, kAsIs, 3},
     {"com.microsoft.DynamicQuantizeMatMul", ImportDynamicQuantizeMatMul, kAsIs, 3},
     {"com.microsoft.MatMulIntegerToFloat", ImportMatMulIntegerToFloat, kAsIs, 4},
+    {"com.microsoft.QEmbedLayerNormalization", ImportQEmbedLayerNorm, kAsIs, 1},
     {"com.microsoft.QGemm", ImportQGemm, kAsIs, 5},
     {"com.microsoft.QLinearAdd", ImportQLinearBinary<BinaryKind::kAdd>, kAsIs, 2},
     {"com.microsoft.QLinearAveragePool", ImportQLinearPool, kAsIs, 2},

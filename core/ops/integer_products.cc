@@ -71,10 +71,10 @@ Fact RealResult(const Op& real, const Fact& x, const Shape& weights) {
 }
 
 // Without the sizes of the input and the output.
-IntegerShape FilterShape(const OpPtr& real, const Shape& weights) {
+IntegerShape FilterShape(const OpPtr& real, const Shape& weights, DotForm form) {
   const Conv* conv = AsConv(real);
   IntegerShape shape;
-  shape.form = HostDotForm();
+  shape.form = form;
   shape.groups = conv != nullptr ? conv->groups() : 1;
   shape.group_inputs = weights[conv != nullptr ? 1 : 0];
   shape.group_outputs = weights[conv != nullptr ? 0 : 1] / shape.groups;
@@ -106,21 +106,42 @@ bool FitsKernels(const IntegerOperands& operands) {
          has_rank_up_to(1, scale) && has_rank_up_to(1, shift);
 }
 
+// The zero points have been checked.
+bool HasNarrowWeights(const IntegerShape& shape, Wire weights, Wire zero) {
+  // The order of a matrix does not matter to its range.
+  if (shape.window.rank == 0 && weights->MadeBy<Transpose>()) weights = weights->producer->input(0);
+  const Tensor* values = weights->fact.constant();
+  const Tensor* zeros = zero != nullptr ? zero->fact.constant() : nullptr;
+  if (values == nullptr || (zero != nullptr && zeros == nullptr)) return false;
+  IntegerWeights bytes{values->data<uint8_t>(), values->type() == kInt8};
+  if (zeros != nullptr) bytes.zeros = {zeros->data<uint8_t>(), zeros->count() > 1};
+  return AreNarrow(shape, bytes);
+}
+
 Wire OnKernels(Builder& builder, const OpPtr& real, const IntegerOperands& operands) {
   const auto& [x, weights, x_zero, weight_zero, bias, scale, shift, y_zero] = operands;
   const Shape sizes = weights->fact.shape();
   // This checks the attributes, on which packing relies.
   RealResult(*real, x->fact, sizes);
-  const Wire packed = builder.Add<PackBytes>({weights, weight_zero}, FilterShape(real, sizes));
-  return builder.Add<IntegerProduct>({x, packed, x_zero, bias, scale, shift, y_zero}, real, sizes);
+  IntegerShape shape = FilterShape(real, sizes, HostDotForm(false));
+  if (weight_zero != nullptr) {
+    RequirePerChannel(weight_zero->fact, static_cast<int64_t>(shape.output_channels()));
+  }
+  if (shape.form != HostDotForm(true) && HasNarrowWeights(shape, weights, weight_zero)) {
+    shape.form = HostDotForm(true);
+  }
+  const Wire packed = builder.Add<PackBytes>({weights, weight_zero}, shape);
+  return builder.Add<IntegerProduct>({x, packed, x_zero, bias, scale, shift, y_zero}, real, sizes,
+                                     shape.form);
 }
 
 }  // namespace
 
-IntegerProduct::IntegerProduct(OpPtr real, const Shape& weights)
+IntegerProduct::IntegerProduct(OpPtr real, const Shape& weights, DotForm form)
     : FusingOp(AsConv(real) != nullptr ? "ConvInteger" : "MatMulInteger", kInputCount),
       real_(std::move(real)),
-      weights_(weights) {}
+      weights_(weights),
+      form_(form) {}
 
 Facts IntegerProduct::Infer(const Inputs& in) const {
   const Dim channels = weights_[AsConv(real_) != nullptr ? 0 : 1];
@@ -130,7 +151,7 @@ Facts IntegerProduct::Infer(const Inputs& in) const {
 }
 
 Kernel IntegerProduct::Prepare(const Inputs& in, const Facts& out) const {
-  IntegerShape shape = FilterShape(real_, weights_);
+  IntegerShape shape = FilterShape(real_, weights_, form_);
   if (const Conv* conv = AsConv(real_)) {
     const Dims sizes = ToDims(weights_);
     shape.window = conv->window().Resolve(SpatialSizes(in[kX].dims()), std::span(sizes).subspan(2));
@@ -177,7 +198,7 @@ Kernel PackBytes::Prepare(const Inputs& /*in*/, const Facts& /*out*/) const {
 }
 
 std::optional<std::string> PackBytes::Attributes() const {
-  return Format("groups={}", shape_.groups);
+  return Format("groups={} form={}", shape_.groups, static_cast<int>(shape_.form));
 }
 
 Wire IntegerMatrixProduct(Builder& builder, IntegerOperands operands) {

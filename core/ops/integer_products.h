@@ -39,7 +39,7 @@ class IntegerProduct final : public FusingOp {
   enum Input : uint8_t { kX, kPacked, kXZero, kBias, kScale, kShift, kYZero, kInputCount };
 
   // `real` is the MatMul or the Conv that it stands for, with weights of these sizes.
-  IntegerProduct(OpPtr real, const Shape& weights);
+  IntegerProduct(OpPtr real, const Shape& weights, DotForm form);
 
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
@@ -50,6 +50,7 @@ class IntegerProduct final : public FusingOp {
 
   OpPtr real_;
   Shape weights_;
+  DotForm form_;
 };
 
 // Inputs: weights, and optionally their zero points.

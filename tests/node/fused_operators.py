@@ -1,64 +1,11 @@
-"""Writes a case for each form of onnxruntime's own float operators: fused_operators.py FOLDER
-
-The expected outputs are native onnxruntime's.
-"""
+"""Writes a case for each form of onnxruntime's own float operators: fused_operators.py FOLDER"""
 
 import itertools
-import json
-import sys
-from pathlib import Path
 
 import numpy as np
 import onnx
-import onnxruntime
-from onnx import helper, numpy_helper
-
-random = np.random.default_rng(0)
-numbers = itertools.count()
-
-
-def floats(*shape):
-    return random.uniform(-1, 1, shape).astype(np.float32)
-
-
-def octets(*shape):
-    return random.integers(0, 256, shape, np.uint8)
-
-
-def ints(values):
-    return np.array(values, np.int32)
-
-
-def case(op, inputs, outputs=(True,), fed=(0,), domain="com.microsoft", **attributes):
-    """Writes one node. Its inputs `fed` have free batch sizes, and the others are constants."""
-    names = [f"x{i}" if x is not None else "" for i, x in enumerate(inputs)]
-    results = [f"y{i}" if wanted else "" for i, wanted in enumerate(outputs)]
-    tensors = {n: numpy_helper.from_array(x, n) for n, x in zip(names, inputs) if n}
-    feeds = {names[i]: inputs[i] for i in fed if i < len(names) and names[i]}
-    declared = [
-        helper.make_tensor_value_info(n, tensors[n].data_type, ["batch", *x.shape[1:]][: x.ndim])
-        for n, x in feeds.items()
-    ]
-    graph = helper.make_graph(
-        [helper.make_node(op, names, results, domain=domain, **attributes)],
-        op,
-        declared,
-        [helper.make_empty_tensor_value_info(name) for name in results if name],
-        [tensor for name, tensor in tensors.items() if name not in feeds],
-    )
-    opsets = [helper.make_opsetid("", 21), helper.make_opsetid("com.microsoft", 1)]
-    model = helper.make_model(graph, opset_imports=opsets, ir_version=10)
-    session = onnxruntime.InferenceSession(model.SerializeToString())
-    expected = dict(zip(filter(None, results), session.run(None, feeds)))
-
-    folder = Path(sys.argv[1]) / f"{op}_{next(numbers)}"
-    (folder / "test_data_set_0").mkdir(parents=True)
-    onnx.save(model, folder / "model.onnx")
-    (folder / "data.json").write_text(json.dumps({"rtol": 1e-3, "atol": 1e-6, "scaled": 1e-4}))
-    for role, arrays in (("input", feeds), ("output", expected)):
-        for index, (name, array) in enumerate(arrays.items()):
-            path = folder / "test_data_set_0" / f"{role}_{index}.pb"
-            onnx.save_tensor(numpy_helper.from_array(array, name), path)
+from native_cases import case, floats, ints, octets, random
+from onnx import helper
 
 
 def activations_and_products():

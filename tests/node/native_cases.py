@@ -1,0 +1,68 @@
+"""Writes cases into the folder `sys.argv[1]`. The expected outputs are native onnxruntime's."""
+
+import itertools
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime
+from onnx import helper, numpy_helper
+
+random = np.random.default_rng(0)
+numbers = itertools.count()
+
+
+def floats(*shape):
+    return random.uniform(-1, 1, shape).astype(np.float32)
+
+
+def octets(*shape):
+    return random.integers(0, 256, shape, np.uint8)
+
+
+def ints(values):
+    return np.array(values, np.int32)
+
+
+def model_of(nodes, feeds, constants, outputs):
+    """Returns a model whose inputs have free batch sizes."""
+    declared = [
+        helper.make_tensor_value_info(
+            name, helper.np_dtype_to_tensor_dtype(x.dtype), ["batch", *x.shape[1:]][: x.ndim]
+        )
+        for name, x in feeds.items()
+    ]
+    initializers = [numpy_helper.from_array(x, name) for name, x in constants.items()]
+    graph = helper.make_graph(nodes, "case", declared, outputs, initializers)
+    opsets = [helper.make_opsetid("", 21), helper.make_opsetid("com.microsoft", 1)]
+    return helper.make_model(graph, opset_imports=opsets, ir_version=10)
+
+
+def write_case(title, model, feeds, scaled=1e-4):
+    """`scaled` is the tolerance of a float, as a share of the largest in its output."""
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+    expected = dict(zip((y.name for y in model.graph.output), session.run(None, feeds)))
+
+    folder = Path(sys.argv[1]) / f"{title}_{next(numbers)}"
+    (folder / "test_data_set_0").mkdir(parents=True)
+    onnx.save(model, folder / "model.onnx")
+    (folder / "data.json").write_text(json.dumps({"rtol": 1e-3, "atol": 1e-6, "scaled": scaled}))
+    for role, arrays in (("input", feeds), ("output", expected)):
+        for index, (name, array) in enumerate(arrays.items()):
+            path = folder / "test_data_set_0" / f"{role}_{index}.pb"
+            onnx.save_tensor(numpy_helper.from_array(array, name), path)
+
+
+def case(op, inputs, outputs=(True,), fed=(0,), domain="com.microsoft", scaled=1e-4, **attributes):
+    """Writes one node. Its inputs `fed` have free batch sizes, and the others are constants."""
+    names = [f"x{i}" if x is not None else "" for i, x in enumerate(inputs)]
+    results = [f"y{i}" if wanted else "" for i, wanted in enumerate(outputs)]
+    feeds = {names[i]: inputs[i] for i in fed if i < len(names) and names[i]}
+    constants = {name: x for name, x in zip(names, inputs) if name and name not in feeds}
+    node = helper.make_node(op, names, results, domain=domain, **attributes)
+    declared = [helper.make_empty_tensor_value_info(name) for name in results if name]
+    write_case(op, model_of([node], feeds, constants, declared), feeds, scaled)
