@@ -76,4 +76,13 @@ if(EMSCRIPTEN)
   add_subdirectory(bench/kernels)
 else()
   add_subdirectory(tests/core)
+  add_subdirectory(tests/threads)
+endif()
+add_subdirectory(tests/fuzz)
+
+# For long runs of the fuzzers. Kernels stay as they are: counters would slow their loops tenfold.
+if(SANDERLING_COVERAGE)
+  foreach(library onnx_import engine)
+    target_compile_options(${library} PRIVATE -fsanitize=fuzzer-no-link)
+  endforeach()
 endif()

@@ -1,4 +1,4 @@
-"""Configures and builds the two CMake trees: build/wasm and build/native."""
+"""Configures and builds the CMake trees: build/wasm, build/native and build/fuzz."""
 
 from __future__ import annotations
 
@@ -35,14 +35,20 @@ def wasm_tree() -> Tree:
 
 def native_tree(test_files: Sequence[Path] = ()) -> Tree:
     """Returns the tree built under the sanitizers, with the given tests or else with all."""
-    return _configure(
-        "native",
-        {
-            "CMAKE_CXX_COMPILER": toolchain.COMPILERS.program("clang++"),
-            "CMAKE_PREFIX_PATH": toolchain.CATCH2.require(),
-            "SANDERLING_TESTS": ";".join(str(file.resolve()) for file in test_files),
-        },
-    )
+    tests = ";".join(str(file.resolve()) for file in test_files)
+    return _configure("native", {**_native_settings(), "SANDERLING_TESTS": tests})
+
+
+def fuzz_tree() -> Tree:
+    """Returns the native tree with the counters that guide libFuzzer."""
+    return _configure("fuzz", {**_native_settings(), "SANDERLING_COVERAGE": "ON"})
+
+
+def _native_settings() -> dict[str, str | Path]:
+    return {
+        "CMAKE_CXX_COMPILER": toolchain.COMPILERS.program("clang++"),
+        "CMAKE_PREFIX_PATH": toolchain.CATCH2.require(),
+    }
 
 
 def _configure(name: str, own_settings: dict[str, str | Path]) -> Tree:

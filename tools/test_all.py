@@ -18,10 +18,13 @@ from xml.etree import ElementTree
 
 import toolchain
 from build import build_package
+from cmake_trees import native_tree
 from commands import ROOT, announce, run
+from fuzz import fuzz
 from lint import LINTERS
 from reformat import reformat
 from test_core import test_core
+from test_differential import test_differential
 
 LARGEST_BINARY = 2_000_000
 REPORT = ROOT / "build" / "test-report"
@@ -39,6 +42,13 @@ def check_sizes() -> None:
         print(f"{name}: {size:,} bytes", flush=True)
     if not sizes or max(sizes.values()) > LARGEST_BINARY:
         sys.exit(f"The binaries must exist, and none may pass {LARGEST_BINARY:,} bytes.")
+
+
+def check_thread_pool() -> None:
+    """Exits if ThreadSanitizer finds a race."""
+    tree = native_tree()
+    tree.build("thread_pool_races")
+    run(tree.folder / "tests" / "threads" / "thread_pool_races")
 
 
 def run_node_tests(node: toolchain.Component, folder: str, models: Sequence[str]) -> None:
@@ -73,8 +83,11 @@ def steps(folders: Sequence[str]) -> Iterator[Step]:
         yield linter.__name__.replace("_", " "), linter, None
     reporters = ["--reporter=console", f"--reporter=xml::out={REPORT}"]
     yield "core", partial(test_core, reporters), count_catch2
+    yield "thread pool", check_thread_pool, None
     yield "release build", build_package, None
     yield "size", check_sizes, None
+    yield "fuzzers", fuzz, None
+    yield "differential", partial(test_differential, ["--types"]), None
     for name, node, folder in (
         ("Node 20, plain SIMD", toolchain.OLDEST_NODE, "node"),
         ("Node 26, relaxed SIMD", toolchain.COMPILERS, "node"),

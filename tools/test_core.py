@@ -10,8 +10,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cmake_trees import native_tree
-from commands import announce, run
+from commands import ROOT, announce, run
 
+# The tests leave their small models here, for the fuzzers.
+TEST_MODELS = ROOT / "build" / "fuzzing" / "test_models"
 SANITIZER_OPTIONS = {
     # The engine reports an allocation that is too large as an error, and tests provoke that.
     "ASAN_OPTIONS": "allocator_may_return_null=1",
@@ -25,7 +27,9 @@ def test_core(arguments: Sequence[str] = ()) -> None:
     announce("Testing the core under the sanitizers")
     tree.build("core_tests")
     filters = [argument for argument in arguments if not argument.endswith(".cc")]
-    run(tree.folder / "core_tests", *filters, variables=SANITIZER_OPTIONS)
+    TEST_MODELS.mkdir(parents=True, exist_ok=True)
+    variables = {**SANITIZER_OPTIONS, "SANDERLING_SEEDS": str(TEST_MODELS)}
+    run(tree.folder / "core_tests", *filters, variables=variables)
 
 
 if __name__ == "__main__":

@@ -50,7 +50,7 @@ Tensor DecodeElements(const onnx::TensorProto& proto, const Payloads& payloads) 
     for (int i = 0; i < proto.string_data_size(); ++i) tensor.SetString(i, proto.string_data(i));
     return tensor;
   }
-  const size_t bytes = StoredSize(proto);
+  const size_t bytes = PackedSize(type, shape.Count());
   Tensor tensor;
   if (proto.has_raw_data()) {
     uint32_t index = 0;
@@ -84,19 +84,27 @@ const onnx::TypeProto& Innermost(const onnx::TypeProto& proto) {
   return proto;
 }
 
+[[noreturn]] void BlameTensor(const onnx::TensorProto& proto, Error error) {
+  if (error.code() == ErrorCode::kOperatorFailed) error.set_code(ErrorCode::kInvalidModel);
+  error.AddContext(proto.name().empty() ? "a tensor" : Format("tensor \"{}\"", proto.name()));
+  throw error;
+}
+
 }  // namespace
 
 size_t StoredSize(const onnx::TensorProto& proto) {
-  return PackedSize(ElementTypeFromCode(proto.data_type()), ShapeOf(proto.dims()).Count());
+  try {
+    return PackedSize(ElementTypeFromCode(proto.data_type()), ShapeOf(proto.dims()).Count());
+  } catch (const Error& error) {
+    BlameTensor(proto, error);
+  }
 }
 
 Tensor DecodeTensor(const onnx::TensorProto& proto, const Payloads& payloads) {
   try {
     return DecodeElements(proto, payloads);
-  } catch (Error& error) {
-    if (error.code() == ErrorCode::kOperatorFailed) error.set_code(ErrorCode::kInvalidModel);
-    error.AddContext(proto.name().empty() ? "a tensor" : Format("tensor \"{}\"", proto.name()));
-    throw;
+  } catch (const Error& error) {
+    BlameTensor(proto, error);
   }
 }
 

@@ -30,6 +30,8 @@ constexpr Signature kSignatures[] = {
      "\xfd"
      "7zXZ",
      "an xz archive; unpack it"},
+    {257, "ustar\00000"sv, "a tar archive; unpack it"},
+    {257, "ustar  \0"sv, "a tar archive; unpack it"},
     {0, "BZh", "a bzip2 archive; unpack it"},
     {0, "\0asm"sv, "a WebAssembly binary; check the address"},
     {0, "version https://git-lfs", "a Git LFS pointer; fetch the file itself with `git lfs pull`"},

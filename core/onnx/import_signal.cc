@@ -31,8 +31,11 @@ Wires ImportStft(const SourceNode& node) {
 }
 
 Wires ImportWindow(const SourceNode& node, const std::array<double, 3>& coefficients) {
-  return InFloat64(node, MakeOp<CosineWindow>(coefficients, node.Flag("periodic")), node.inputs(),
-                   node.Type("output_datatype"));
+  const ElementType type = node.Type("output_datatype");
+  // In float64 Blackman's peak falls just short of 1, and an integer would truncate it to 0.
+  const Wires window = InFloat64(node, MakeOp<CosineWindow>(coefficients, node.Flag("periodic")),
+                                 node.inputs(), IsFloat(type) ? type : ElementType::kFloat32);
+  return {CastTo(node.builder(), window[0], type)};
 }
 
 Wires ImportMelWeightMatrix(const SourceNode& node) {

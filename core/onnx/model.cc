@@ -125,7 +125,8 @@ Model::Model(ModelStream stream, const DimensionOverrides& overrides)
     external_ranges_.push_back(RangeOf(tensor));
     const auto index = static_cast<uint32_t>(payloads_.size());
     tensor.set_raw_data(&index, sizeof(index));
-    payloads_.emplace_back();
+    // No byte will arrive for an empty tensor.
+    payloads_.push_back(external_ranges_.back().length == 0 ? Buffer::Allocate(0) : nullptr);
   };
   VisitTensors(*proto_->mutable_graph(), list_if_external);
   for (onnx::FunctionProto& function : *proto_->mutable_functions()) {

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "base/checked.h"
+#include "base/error.h"
 
 namespace sanderling {
 namespace {
@@ -32,9 +33,22 @@ Tensor BufferPool::NewTensor(ElementType type, const Shape& shape) {
       return {type, shape, entry.buffer, entry.buffer->data()};
     }
   }
-  const std::shared_ptr<Buffer> buffer = Buffer::Allocate(size);
+  const std::shared_ptr<Buffer> buffer = Allocate(size);
   if (entries_.size() < kMaxEntries) entries_.push_back({buffer, run_});
   return {type, shape, buffer, buffer->data()};
+}
+
+std::unique_ptr<Buffer> BufferPool::Allocate(size_t size) {
+  try {
+    return std::make_unique<Buffer>(size);
+  } catch (const Error&) {
+    DropIdle();
+  }
+  return std::make_unique<Buffer>(size);
+}
+
+void BufferPool::DropIdle() {
+  std::erase_if(entries_, [](const Entry& entry) { return entry.buffer.use_count() == 1; });
 }
 
 void BufferPool::EndRun() {

@@ -18,8 +18,13 @@ class BufferPool {
   // With uninitialised elements.
   Tensor NewTensor(ElementType type, const Shape& shape);
 
+  // A buffer that is not pooled. If memory is short, the idle ones make room for it.
+  std::unique_ptr<Buffer> Allocate(size_t size);
+
   // Lets go of the buffers that recent runs have not needed.
   void EndRun();
+  // Lets go of every buffer that nobody else holds.
+  void DropIdle();
 
  private:
   struct Entry {

@@ -71,6 +71,15 @@ void ClearEnds(Routine& routine) {
   for (const size_t output : routine.outputs) clear(output);
 }
 
+// A controller that is interrupted still holds the rows that it has gathered. Its node has plans to
+// itself, and `step` goes with them.
+void DropController(const Plan::Step& step) {
+  if (step.prepared->kernel.controller() == nullptr) return;
+  Instruction& instruction = *step.instruction;
+  instruction.prepared.reset();
+  instruction.plans.clear();
+}
+
 }  // namespace
 
 Executor::Executor(const Graph& graph, BufferPool& pool)
@@ -85,9 +94,14 @@ void Executor::Start(std::vector<Value>& inputs, bool profile) {
 
 void Executor::Reset() {
   if (is_complete_) ClearEnds(main_);
-  for (const Frame& frame : frames_) frame.routine->Clear();
-  frames_.clear();
   passed_.clear();
+  for (const Frame& frame : frames_) {
+    frame.routine->Clear();
+    if (frame.step > 0) DropController(frame.plan->steps[frame.step - 1]);
+  }
+  // A run that was cut short may have filled the memory, and says nothing of the next one.
+  if (!frames_.empty()) pool_.DropIdle();
+  frames_.clear();
   is_complete_ = false;
 }
 
@@ -136,7 +150,7 @@ void Executor::ChoosePlan(Frame& frame, size_t position) {
     const size_t size =
         std::max(plan.arena_bytes, std::min(arena_->size() + arena_->size() / 8, kMaxBufferBytes));
     arena_ = std::make_unique<Buffer>(0);
-    arena_ = std::make_unique<Buffer>(size);
+    arena_ = pool_.Allocate(size);
   }
   plan.Bind(arena_->data());
   frame.plan = &plan;

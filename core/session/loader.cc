@@ -18,6 +18,23 @@ void AtLoad(const Session::State& state, FunctionRef<void()> work) {
   }
 }
 
+// Refuses a model before its external data is fetched, if that alone cannot fit.
+void CheckRoomFor(const std::vector<ExternalRange>& ranges, const MemoryAccount& account) {
+  constexpr uint64_t kAddressableBytes = uint64_t{1} << 32;
+  uint64_t bytes = account.used;
+  for (const ExternalRange& range : ranges) bytes += range.length;
+  if (bytes >= kAddressableBytes) {
+    Fail(
+        ErrorCode::kOutOfMemory,
+        "the model's weights take {} bytes, but WebAssembly's limit is 4 GiB: quantise or split it",
+        bytes);
+  }
+  if (bytes > account.limit) {
+    Fail(ErrorCode::kOutOfMemory, "the model's weights take {} bytes, but its memoryLimit is {}",
+         bytes, account.limit);
+  }
+}
+
 }  // namespace
 
 void Session::State::Compile() {
@@ -47,6 +64,7 @@ const std::vector<ExternalRange>& Loader::Finish() {
     state_->model =
         std::make_unique<Model>(std::move(state_->stream), state_->options.dimension_overrides);
   });
+  CheckRoomFor(state_->model->external_ranges(), *state_->account);
   return state_->model->external_ranges();
 }
 

@@ -43,6 +43,9 @@ export function decodeNpy(bytes: Uint8Array): TensorLike {
     throw new Error('it is in Fortran order: save numpy.ascontiguousarray(array)');
   }
   const dims = (shape.match(/\d+/g) ?? []).map(Number);
+  if (![...dims, countOf(dims)].every(Number.isSafeInteger)) {
+    throw new Error('its shape is too large');
+  }
   const { array } = LAYOUTS[type];
   const body = concatenate([bytes.subarray(start + length)]);
   if (body.length !== countOf(dims) * array.BYTES_PER_ELEMENT) {

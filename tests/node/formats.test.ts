@@ -87,3 +87,8 @@ test('a damaged file gives a plain error, or a tensor whose data fits its dims',
     }
   }
 });
+
+test('a size that no number holds exactly is refused, even in an empty .npy', () => {
+  const file = encodeNpy({ ...floats(), dims: [0, 2 ** 60] });
+  assert.throws(() => decodeNpy(file), /shape is too large/);
+});

@@ -122,3 +122,9 @@ test("a model and its data may both be links, as in Hugging Face's cache", async
   }
   await hasTheWeights(await open(t, join(snapshot, 'm.onnx')));
 });
+
+test('an empty tensor may be external', async (t) => {
+  const model = scaleModel({ type: 'float32', dims: [0], external: { location: 'w.bin' } });
+  const session = await open(t, model, { externalData: [{ path: 'w.bin', data: weightFile }] });
+  assert.deepEqual((await session.run({ x: floats(1) })).y.dims, [0]);
+});

@@ -2,11 +2,15 @@
 
 #include <algorithm>
 #include <catch2/catch_test_macros.hpp>
+#include <cstdlib>
+#include <fstream>
 #include <span>
 #include <string>
 
 namespace sanderling {
 namespace {
+
+constexpr size_t kLargestSeed = 6000;
 
 enum class Declaration : uint8_t { kInFull, kSymbolic, kUnranked };
 
@@ -30,10 +34,19 @@ int CountText(const std::string& text, const std::string& part) {
   return count;
 }
 
+// The fuzzers start from the tests' models.
+void KeepAsSeed(const std::string& bytes) {
+  const char* folder = std::getenv("SANDERLING_SEEDS");
+  if (folder == nullptr || bytes.size() > kLargestSeed) return;
+  std::ofstream(Format("{}/{}", folder, std::hash<std::string>()(bytes)), std::ios::binary)
+      << bytes;
+}
+
 }  // namespace
 
 std::unique_ptr<Session> Load(const ModelWriter& model, OptimizationLevel level) {
   const std::string bytes = model.Bytes();
+  KeepAsSeed(bytes);
   Loader loader({.level = level});
   loader.Append(std::as_bytes(std::span(bytes)));
   loader.Finish();

@@ -1,0 +1,172 @@
+"""Compares the built package with onnx's reference evaluator and with native onnxruntime."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import random
+import re
+import shutil
+import subprocess
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from itertools import count, islice
+from pathlib import Path
+
+import numpy as np
+from onnx import defs, numpy_helper
+
+import recipes_arithmetic  # noqa: F401
+import recipes_layers  # noqa: F401
+import recipes_learning  # noqa: F401
+import recipes_movement  # noqa: F401
+from draw import RECIPES, Array, Draw, element_types
+from oracles import ORACLES, Oracles, Outputs
+from rulings import ruling_on
+
+ROOT = Path(__file__).resolve().parents[2]
+BATCH = 1000
+# onnxruntime knows nothing older, and the reference gives old operators their latest meaning.
+FIRST_OPSET = 7
+# Before these opsets the operators have other operands than their recipes draw.
+LATE_STARTS = {"Scan": 9, "OptionalGetElement": 18, "OptionalHasElement": 18, "LabelEncoder": 4}
+LAST_OPSETS = {"": defs.onnx_opset_version(), "ai.onnx.ml": defs.onnx_ml_opset_version()}
+DOMAINS = {schema.name: schema.domain for schema in defs.get_all_schemas()}
+
+
+def schema_of(op: str, opset: int) -> defs.OpSchema:
+    """Returns the schema of an operator of either domain."""
+    return defs.get_schema(op, opset, DOMAINS[op])
+
+
+def new_case(label: str, op: str, opset: int, fixed: dict[str, int]) -> Draw:
+    """Returns the case that `label` seeds."""
+    d = Draw(label)
+    d.bind(schema_of(op, opset), opset, fixed)
+    RECIPES[op](d)
+    return d
+
+
+def opsets_of(op: str) -> list[int]:
+    """Returns the opsets in which `op` exists and is not deprecated."""
+    domain = DOMAINS[op]
+    opsets = range(LATE_STARTS.get(op, 1 if domain else FIRST_OPSET), LAST_OPSETS[domain] + 1)
+    return [n for n in opsets if defs.has(op, n, domain) and not schema_of(op, n).deprecated]
+
+
+def typed_cases(operators: list[str]) -> Iterator[tuple[str, Draw]]:
+    """Yields a case for each type that each variable of each operator's last schema allows."""
+    for op in operators:
+        opset = opsets_of(op)[-1]
+        for constraint in schema_of(op, opset).type_constraints:
+            for element_type in element_types(constraint.allowed_type_strs):
+                label = f"{op}-{constraint.type_param_str}={element_type}"
+                yield label, new_case(label, op, opset, {constraint.type_param_str: element_type})
+
+
+def random_cases(operators: list[str], seed: int) -> Iterator[tuple[str, Draw]]:
+    """Yields cases without end."""
+    opsets = {op: opsets_of(op) for op in operators}
+    for number in count():
+        op = operators[number % len(operators)]
+        label = f"{op}-{seed}-{number // len(operators)}"
+        yield label, new_case(label, op, random.Random(label).choice(opsets[op]), {})
+
+
+def tolerance(d: Draw, outputs: Outputs) -> dict[str, float]:
+    """Allows a few roundings of the coarsest float, which is what the oracles compute in."""
+    arrays = [*d.tensors().values(), *(o for o in outputs if isinstance(o, np.ndarray))]
+    names = {array.dtype.name for array in arrays}
+    step = 2**-6 if "bfloat16" in names else 2**-8 if "float16" in names else 2**-15
+    return {"rtol": step, "scaled": step, "atol": step / 8}
+
+
+def encode(value: Array | list[Array], name: str) -> bytes:
+    """Returns a file of a data set."""
+    if isinstance(value, list):
+        return bytes(numpy_helper.from_list(value, name).SerializeToString())
+    return bytes(numpy_helper.from_array(np.asarray(value), name).SerializeToString())
+
+
+def write_case(folder: Path, d: Draw, outputs: Outputs) -> None:
+    """Writes a folder for `sanderling test`, where a random part of the operands is constant."""
+    fed = {name: array for name, array in d.tensors().items() if d.chance(0.7)}
+    data = folder / "test_data_set_0"
+    data.mkdir(parents=True)
+    (folder / "model.onnx").write_bytes(d.model(list(fed)).SerializeToString())
+    (folder / "data.json").write_text(json.dumps(tolerance(d, outputs)))
+    for index, (name, array) in enumerate(fed.items()):
+        (data / f"input_{index}.pb").write_bytes(encode(array, name))
+    for index, output in enumerate(outputs):
+        (data / f"output_{index}.pb").write_bytes(encode(output, f"y{index}"))
+
+
+def describe(d: Draw) -> str:
+    """Returns a case in one line."""
+    operands = " ".join(f"{n}:{a.dtype.name}{list(a.shape)}" for n, a in d.tensors().items())
+    attributes = {name: v for name, v in d.attributes.items() if not hasattr(v, "ByteSize")}
+    return f"opset {d.opset} {operands} {attributes}"
+
+
+def run_batch(cases: dict[str, Draw], folder: Path, oracles: Oracles, tally: Counter[str]) -> None:
+    """Runs cases, prints those that are unexplained, and leaves only their folders."""
+    asked: dict[str, list[str]] = {}
+    for label, d in cases.items():
+        model = d.model().SerializeToString()
+        answers = {n: None if ruling_on(n, d) else oracles.ask(n, model) for n in ORACLES}
+        known = {name: outputs for name, outputs in answers.items() if outputs is not None}
+        tally[f"compared with {' and '.join(known)}" if known else "without an oracle"] += 1
+        asked[label] = list(known)
+        # Without an oracle the case must still run, and an empty output stands in.
+        is_sequence = re.match("Sequence[CEIM]|SplitTo", d.op)
+        stand_in: Outputs = [[] if is_sequence else np.zeros(0)]
+        # Oracles that agree in every bit need only one run.
+        distinct = {
+            tuple(encode(output, "") for output in outputs): (name, outputs)
+            for name, outputs in (known or {"none": stand_in}).items()
+        }
+        for name, outputs in distinct.values():
+            write_case(folder / f"{label}.{name}", d, outputs)
+
+    command = ["node", str(ROOT / "dist" / "cli.js"), "test", "--json", str(folder)]
+    report = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)
+    unexplained = set()
+    for result in report["cases"]:
+        label, oracle = result["name"].split(".")
+        problems = result["problems"]
+        if problems and (oracle != "none" or re.match("[A-Z_]+: ", problems[0])):
+            unexplained.add(label)
+            print(
+                f"{result['name']} of {asked[label]}: {describe(cases[label])}\n    {problems[0]}"
+            )
+        else:
+            shutil.rmtree(result["folder"])
+    tally["unexplained"] += len(unexplained)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cases", type=int, default=600, help="how many to draw at random")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--types", action="store_true", help="also try each type of each schema")
+    parser.add_argument("--operators", default=".*", help="a regular expression")
+    parser.add_argument("--folder", type=Path, default=ROOT / "build" / "differential")
+    arguments = parser.parse_args()
+    operators = sorted(op for op in RECIPES if re.fullmatch(arguments.operators, op))
+    streams = [typed_cases(operators if arguments.types else [])]
+    streams.append(islice(random_cases(operators, arguments.seed), arguments.cases))
+
+    shutil.rmtree(arguments.folder, ignore_errors=True)
+    oracles = Oracles()
+    tally: Counter[str] = Counter()
+    for stream in streams:
+        while batch := dict(islice(stream, BATCH)):
+            run_batch(batch, arguments.folder / str(tally["cases"]), oracles, tally)
+            tally["cases"] += len(batch)
+    print(*(f"{number:>7} {what}" for what, number in sorted(tally.items())), sep="\n")
+    sys.exit(1 if tally["unexplained"] else 0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,70 @@
+"""Runs the fuzzers, and then their corpus in wasm.
+
+Without --minutes each runs briefly with a fixed seed, on the objects of the core's tests. With it
+they are guided by coverage, go on past a crash, and keep their corpus in build/fuzzing.
+"""
+
+from __future__ import annotations
+
+import argparse
+import shutil
+import sys
+from pathlib import Path
+
+import toolchain
+from cmake_trees import fuzz_tree, native_tree, wasm_tree
+from commands import ROOT, announce, run
+from test_core import SANITIZER_OPTIONS, TEST_MODELS
+
+FOLDER = ROOT / "build" / "fuzzing"
+SEEDS = FOLDER / "seeds"
+TARGETS = ("stream_fuzzer", "model_fuzzer")
+# Each seed takes one of them.
+BRIEF_RUNS = 5000
+BRIEF_NPY_RUNS = 20_000
+
+
+def emptied(folder: Path) -> Path:
+    """Returns `folder`, which then exists and holds nothing."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    return folder
+
+
+def fuzz(minutes: int = 0) -> None:
+    """Exits if there is a finding."""
+    run(toolchain.ONNX.program("python"), "tests/fuzz/write_seeds.py", emptied(SEEDS), TEST_MODELS)
+    findings = emptied(FOLDER / "findings")
+    tree = fuzz_tree() if minutes else native_tree()
+    tree.build(*TARGETS)
+    options = ["-max_len=6000", "-timeout=120", "-mutate_depth=2", f"-artifact_prefix={findings}/"]
+    if minutes:
+        options += [f"-max_total_time={60 * minutes}", "-fork=1", "-ignore_crashes=1"]
+    else:
+        options += [f"-runs={BRIEF_RUNS}", "-seed=1", "-keep_seed=1", "-verbosity=0"]
+    for target in TARGETS:
+        announce(f"Running {target}")
+        corpus = FOLDER / target if minutes else emptied(FOLDER / "brief")
+        corpus.mkdir(exist_ok=True)
+        program = tree.folder / "tests" / "fuzz" / target
+        run(program, *options, corpus, SEEDS, variables=SANITIZER_OPTIONS)
+
+    node = toolchain.COMPILERS.program("node")
+    announce("Running the .npy fuzzer")
+    limits = ("Infinity", str(60 * minutes)) if minutes else (str(BRIEF_NPY_RUNS), "Infinity")
+    run(node, "--import=tsx", "tests/fuzz/npy_fuzzer.ts", "1", *limits)
+
+    announce("Running the corpus and its mutants in wasm")
+    wasm = wasm_tree()
+    wasm.build("fuzz_replay")
+    replay = wasm.folder / "tests" / "fuzz" / "fuzz_replay.cjs"
+    corpora = [FOLDER / target for target in TARGETS] if minutes else []
+    run(node, replay, "1", "10", FOLDER / "last_input", SEEDS, *corpora)
+    if any(findings.iterdir()):
+        sys.exit(f"There are findings in {findings}.")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--minutes", type=int, default=0, help="for each fuzzer")
+    fuzz(parser.parse_args().minutes)
