@@ -92,6 +92,7 @@ def steps(folders: Sequence[str]) -> Iterator[Step]:
         ("Node 20, plain SIMD", toolchain.OLDEST_NODE, "node"),
         ("Node 26, relaxed SIMD", toolchain.COMPILERS, "node"),
         ("Chromium", toolchain.COMPILERS, "browser"),
+        ("packed tarball", toolchain.COMPILERS, "package"),
     ):
         yield name, partial(run_node_tests, node, folder, folders), count_tap
 

@@ -1,0 +1,4 @@
+import * as sanderling from 'sanderling';
+import './probe.js';
+
+probe(sanderling).then(report);

@@ -1,0 +1,4 @@
+import * as sanderling from './sanderling/sanderling.js';
+import './probe.js';
+
+probe(sanderling).then((outcome) => postMessage(outcome));

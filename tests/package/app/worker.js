@@ -1,0 +1,4 @@
+import * as sanderling from 'sanderling';
+import './probe.js';
+
+onmessage = async ({ data: model }) => postMessage(await probe(sanderling, model));

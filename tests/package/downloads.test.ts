@@ -1,0 +1,170 @@
+// What a page downloads: when a server or a browser lets it down, and through the model cache.
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { after, before, describe, test, type TestContext } from 'node:test';
+import { brotliCompressSync } from 'node:zlib';
+
+import type { Browser } from 'playwright-core';
+
+import { bytesOf } from '../../js/element_types.js';
+import { launchChromium } from '../../tools/browsers.js';
+import { floats, scaleModel } from '../node/support/models.js';
+import { App, exampleHeaders } from './support/app.js';
+import { cutShort, file, Site, status, WEB_PAGE, type Route } from './support/site.js';
+
+const MOST_BYTES = 600_000;
+const MODEL = '/model.onnx';
+const WASM = '/sanderling-relaxed-single.wasm';
+const WORKER = '/sanderling-worker.js';
+const ENTRY = `sanderling-models-v1 ${MODEL}`;
+const CACHE = { cache: true };
+
+let app: App;
+let browser: Browser;
+
+before(async () => ([app, browser] = await Promise.all([App.withTarball(), launchChromium()])));
+after(() => Promise.all([app.remove(), browser.close()]));
+
+function packageFile(path: string): Buffer {
+  return readFileSync(app.path(`node_modules/sanderling/dist${path}`));
+}
+
+function version(factor: number, validator = 'ETag'): Route {
+  return file(scaleModel(floats(factor)), { [validator]: `"${factor}"` });
+}
+
+async function open(t: TestContext, headers = {}): Promise<Site> {
+  const site = await Site.open(t, app, browser, headers);
+  site.routes.set(MODEL, version(2));
+  return site;
+}
+
+for (const isolated of [false, true]) {
+  test(`${isolated ? 'an isolated' : 'a plain'} page downloads one wasm, and little`, async (t) => {
+    const site = await open(t, isolated ? await exampleHeaders('isolation') : {});
+    assert.deepEqual(await Promise.all([site.run(), site.run()]), [2, 2]);
+    const paths = site.requests.map((line) => line.slice(4)).filter((p) => /sanderling/.test(p));
+    assert.equal(paths.filter((path) => path.endsWith('.wasm')).length, 1);
+    const sizes = [...new Set(paths)].map((path) => brotliCompressSync(packageFile(path)).length);
+    const total = sizes.reduce((sum, size) => sum + size);
+    t.diagnostic(`${sizes.join(' + ')} = ${total} bytes with brotli`);
+    assert.ok(total <= MOST_BYTES, `${total} bytes`);
+  });
+}
+
+describe('a fault says what to change, caches nothing, and is not remembered', () => {
+  const wasmType = { 'Content-Type': 'application/wasm' };
+  const asText = (path: string) => file(packageFile(path), { 'Content-Type': 'text/plain' });
+  const faults: [name: string, path: string, route: () => Route, message: RegExp][] = [
+    ['a missing model', MODEL, () => status(404), /^READ_FAILED: .*model\.onnx.*404.*URL/],
+    ['a page as the model', MODEL, () => WEB_PAGE, /^NOT_A_MODEL: .*HTML.*model\.onnx/],
+    ['half a model', MODEL, () => cutShort(scaleModel()), /^READ_FAILED: .*cut short.*again/],
+    ['a missing wasm', WASM, () => status(404), /^ENGINE_UNAVAILABLE: .*\.wasm.*404.*assetsUrl/],
+    ['a page as the wasm', WASM, () => WEB_PAGE, /^ENGINE_UNAVAILABLE: .*HTML.*assetsUrl/],
+    ['half a wasm', WASM, () => cutShort(packageFile(WASM), wasmType), /^ENGINE_UNAV.*whole/],
+    ['a missing worker', WORKER, () => status(404), /^ENGINE_UNAVAILABLE: .*worker\.js.*assetsUrl/],
+    ['a page as the worker', WORKER, () => WEB_PAGE, /^ENGINE_UNAVAILABLE: .*as JavaScript/],
+    ['a worker as text', WORKER, () => asText(WORKER), /^ENGINE_UNAVAILABLE: .*as JavaScript/],
+  ];
+  for (const [name, path, route, message] of faults) {
+    test(name, { timeout: 60_000 }, async (t) => {
+      const site = await open(t, { 'X-Content-Type-Options': 'nosniff' });
+      const sound = site.routes.get(path) as Route;
+      site.routes.set(path, route());
+      assert.match(String(await site.run(CACHE)), message);
+      assert.deepEqual(await site.cached(), []);
+      site.routes.set(path, sound);
+      assert.equal(await site.run(CACHE), 2);
+    });
+  }
+});
+
+test('a wrong MIME type of the wasm or the model does no harm', async (t) => {
+  const site = await open(t);
+  site.routes.set(WASM, file(packageFile(WASM), { 'Content-Type': 'text/plain' }));
+  site.routes.set(MODEL, file(scaleModel(), { 'Content-Type': 'text/html' }));
+  assert.equal(await site.run(), 2);
+});
+
+// Chromium can no longer turn SIMD off, so the page plays an older browser.
+for (const script of ['WebAssembly.validate = () => false', 'delete globalThis.WebAssembly']) {
+  test(`a browser where ${script} is told which ones work`, async (t) => {
+    const site = await open(t);
+    await site.page.evaluate(`void (${script})`);
+    assert.match(String(await site.run()), /^ENGINE_UNAVAILABLE: .*SIMD.*Safari 16\.4/);
+  });
+}
+
+describe('the model cache', () => {
+  const downloads = (site: Site) => site.requests.filter((line) => line === `GET ${MODEL}`).length;
+
+  for (const validator of ['ETag', 'Last-Modified']) {
+    test(`downloads again only when ${validator} changes`, async (t) => {
+      const site = await open(t);
+      for (const [factor, expected] of [
+        [2, 1],
+        [2, 1],
+        [3, 2],
+        [3, 2],
+      ]) {
+        site.routes.set(MODEL, version(factor, validator));
+        assert.deepEqual([await site.run(CACHE), downloads(site)], [factor, expected]);
+      }
+      assert.deepEqual(await site.cached(), [ENTRY]);
+    });
+  }
+
+  test('is used only when asked for', async (t) => {
+    const site = await open(t);
+    assert.deepEqual([await site.run(), await site.cached()], [2, []]);
+  });
+
+  test('serves a model and its external data when the server is gone', async (t) => {
+    const site = await open(t);
+    const external = { location: 'w.bin' };
+    site.routes.set(MODEL, file(scaleModel({ type: 'float32', dims: [1], external })));
+    site.routes.set('/w.bin', file(bytesOf(Float32Array.of(7))));
+    assert.equal(await site.run(CACHE), 7);
+    site.routes.set(MODEL, (response) => response.destroy());
+    site.routes.set('/w.bin', status(503));
+    assert.equal(await site.run(CACHE), 7);
+  });
+
+  test('replaces an entry that is damaged', async (t) => {
+    const site = await open(t);
+    await site.page.evaluate(async (url) => {
+      const cache = await caches.open('sanderling-models-v1');
+      await cache.put(url, new Response('damaged', { headers: { ETag: '"2"' } }));
+    }, MODEL);
+    assert.deepEqual([await site.run(CACHE), await site.run(CACHE), downloads(site)], [2, 2, 1]);
+  });
+
+  const troubles = {
+    missing: 'delete globalThis.caches',
+    forbidden: "caches.open = () => Promise.reject(new DOMException('', 'SecurityError'))",
+    full: "Cache.prototype.put = () => Promise.reject(new DOMException('', 'QuotaExceededError'))",
+  };
+  for (const [name, script] of Object.entries(troubles)) {
+    test(`costs only a download when it is ${name}`, async (t) => {
+      const site = await open(t);
+      await site.page.evaluate(`void (${script})`);
+      assert.deepEqual([await site.run(CACHE), await site.run(CACHE), downloads(site)], [2, 2, 2]);
+    });
+  }
+});
+
+test('a picture goes from a canvas to a tensor and back', async (t) => {
+  const { page } = await open(t);
+  const result = await page.evaluate(`(async () => {
+    const { Tensor } = await import('/sanderling.js');
+    const canvas = new OffscreenCanvas(8, 8);
+    const context = canvas.getContext('2d');
+    context.fillStyle = 'rgb(255 51 0)';
+    context.fillRect(0, 0, 8, 8);
+    const url = URL.createObjectURL(await canvas.convertToBlob());
+    const norm = { bias: -127.5, mean: 127.5 };
+    const tensor = await Tensor.fromImage(url, { resizedWidth: 2, resizedHeight: 1, norm });
+    return [tensor.dims, tensor.data[0], tensor.data[5], ...tensor.toImageData({ norm }).data];
+  })()`);
+  assert.deepEqual(result, [[1, 3, 1, 2], 1, -1, 255, 51, 0, 255, 255, 51, 0, 255]);
+});

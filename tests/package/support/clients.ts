@@ -1,0 +1,51 @@
+import { dirname } from 'node:path';
+
+import { build } from 'esbuild';
+
+import { locate } from '../../../tools/locate.js';
+import { serveFolders, type StaticServer } from '../../../tools/static_server.js';
+import type { App } from './app.js';
+
+const ALIASES = { sanderling: { 'onnxruntime-web': 'sanderling' }, onnxruntime: {} };
+
+export type EngineName = keyof typeof ALIASES;
+
+/** The hub's client keeps a repository's files in one folder. */
+export function hubFolder(repository: string, ...models: string[]): string {
+  const files = ['config.json', 'tokenizer.json', 'tokenizer_config.json', ...models];
+  return dirname(files.map((file) => locate('hub', repository, 'main', file))[0]);
+}
+
+export function encoderFolder(): string {
+  return hubFolder('Xenova/all-MiniLM-L6-v2', 'onnx/model.onnx', 'onnx/model_quantized.onnx');
+}
+
+/** Serves each of app/clients/`names` as /ENGINE/NAME.js, bundled on each engine, and `models`. */
+export async function serveClients(
+  app: App,
+  names: string[],
+  models: Record<string, string>,
+): Promise<StaticServer> {
+  for (const [engine, alias] of Object.entries(ALIASES)) {
+    await build({
+      absWorkingDir: app.folder,
+      entryPoints: names.map((name) => `clients/${name}.js`),
+      outdir: `public/${engine}`,
+      bundle: true,
+      format: 'esm',
+      alias,
+      // OpenCV, under the OCR client, names them for Node's sake.
+      external: ['fs', 'path', 'crypto'],
+    });
+  }
+  await app.shell('cp node_modules/sanderling/dist/sanderling-* public/sanderling');
+  await app.write('public/index.html', '<!doctype html>');
+  const mounts = {
+    '/': app.path('public'),
+    '/node_modules/': app.path('node_modules'),
+    ...models,
+  };
+  // By default the clients fetch from CDNs.
+  const policy = "default-src 'self' blob: data: 'unsafe-eval'";
+  return serveFolders(mounts, { isolated: true, headers: { 'Content-Security-Policy': policy } });
+}
