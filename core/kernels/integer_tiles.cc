@@ -126,8 +126,7 @@ HWY_INLINE void Finish(const IntegerBlock& block, const PanelTerms& terms, const
     const ByteWriter write = block.write;
     Unroll<kRows / 2>([&](auto pair) SANDERLING_INLINE_LAMBDA {
       constexpr size_t r = 2 * pair;
-      const U8x16 bytes =
-          write(scaled(r, 0), scaled(r, 1), scaled(r + 1, 0), scaled(r + 1, 1));
+      const U8x16 bytes = write(scaled(r, 0), scaled(r, 1), scaled(r + 1, 0), scaled(r + 1, 1));
       const hn::Full64<uint8_t> half;
       hn::StoreU(hn::LowerHalf(half, bytes), half, to);
       hn::StoreU(hn::UpperHalf(half, bytes), half, to + row_bytes);
@@ -208,8 +207,8 @@ void ComputeIn(const IntegerBlock& block) {
   if (rest > 0) Sweep<kForm, false, 2>(block, block.rows - rest, block.rows);
 }
 
-// The relaxed dots are specified for inputs in [0, 127] only. Beyond, a host reads them as signed or
-// as unsigned, and may saturate or wrap its sums of two, but it always does the same.
+// The relaxed dots are specified for inputs in [0, 127] only. Beyond, a host reads them as signed
+// or as unsigned, and may saturate or wrap its sums of two, but it always does the same.
 template <DotForm kForm>
 bool IsExactWith(int8_t weight) {
   return std::ranges::all_of(std::array<uint8_t, 3>{0x7F, 0x80, 0xFF}, [&](uint8_t input) {

@@ -226,7 +226,8 @@ Wires ImportQLinearWhere(const SourceNode& node) {
   return QuantizedResult(node, y, 7);
 }
 
-// The tables, gamma and beta are inputs 2 to 6, and five scales and five zero points follow the mask.
+// The tables, gamma and beta are inputs 2 to 6, and five scales and five zero points follow the
+// mask.
 Wires ImportQEmbedLayerNorm(const SourceNode& node) {
   Wires inputs = node.inputs();
   inputs.resize(8);

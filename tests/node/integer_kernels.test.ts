@@ -102,7 +102,8 @@ test('convolutions are exact, and requantise to even', async (t) => {
       let sum = 0;
       for (let k = 0; k < inputs * kernel ** 2; k++) {
         const plane = Math.floor(channel / outputs) * inputs + Math.floor(k / kernel ** 2);
-        const row = (Math.floor(i / side) % side) * stride - pad + (Math.floor(k / kernel) % kernel);
+        const row =
+          (Math.floor(i / side) % side) * stride - pad + (Math.floor(k / kernel) % kernel);
         const column = (i % side) * stride - pad + (k % kernel);
         if (Math.min(row, column) < 0 || Math.max(row, column) >= size) continue;
         const weight = w.data[channel * inputs * kernel ** 2 + k] - wZeros.data[channel];

@@ -30,7 +30,11 @@ def coded(kind, *shape):
 def weights(kind, shape, channels=()):
     """Without VNNI, onnxruntime saturates sums of signed weights that have more than 7 bits."""
     values = levels(kind, *shape) // (2 if kind == np.int8 else 1)
-    return [values, scales(0.004, *channels), np.full(channels, 0 if kind == np.int8 else 120, kind)]
+    return [
+        values,
+        scales(0.004, *channels),
+        np.full(channels, 0 if kind == np.int8 else 120, kind),
+    ]
 
 
 def products():

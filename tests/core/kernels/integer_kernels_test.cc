@@ -172,9 +172,8 @@ void CheckProduct(Dice& dice) {
   const Tensor y_zero = dice.Bytes(type == kInt8 ? kInt8 : kUint8, 1);
   const Epilogue clamp = dice.Chance(2) ? Epilogue{} : Epilogue{.min = -20.5f, .max = 41.25f};
 
-  std::vector<double> expected =
-      PlainSums(shape, Centered(x, x_zero, 1),
-                Centered(weights, zeros, shape.window.rank == 0 ? 1 : depth));
+  std::vector<double> expected = PlainSums(
+      shape, Centered(x, x_zero, 1), Centered(weights, zeros, shape.window.rank == 0 ? 1 : depth));
   for (size_t i = 0; i < expected.size(); ++i) {
     expected[i] += At(bias, i);
     if (type == kInt32) continue;
@@ -194,12 +193,11 @@ void CheckProduct(Dice& dice) {
     const Tensor packed(kUint8, {static_cast<int64_t>(PackedIntegerBytes(shape))});
     const Tensor scratch(kUint8, {static_cast<int64_t>(IntegerScratchBytes(shape))});
     const Tensor y(type, {std::ssize(expected)});
-    PackIntegerWeights(shape, unpacked,        packed.data<uint8_t>());
-    MultiplyIntegers(shape,
-                     {x.data<uint8_t>(), x.type() == kInt8, *x_zero.data<uint8_t>(),
-                      packed.data<uint8_t>(), ByChannel<int32_t>(bias), ByChannel<float>(scales),
-                      ByChannel<float>(shifts), clamp, type, *y_zero.data<uint8_t>(), y.data(),
-                      scratch.data()});
+    PackIntegerWeights(shape, unpacked, packed.data<uint8_t>());
+    MultiplyIntegers(shape, {x.data<uint8_t>(), x.type() == kInt8, *x_zero.data<uint8_t>(),
+                             packed.data<uint8_t>(), ByChannel<int32_t>(bias),
+                             ByChannel<float>(scales), ByChannel<float>(shifts), clamp, type,
+                             *y_zero.data<uint8_t>(), y.data(), scratch.data()});
     ExpectEqual(y, Numbers(type, y.shape(), expected));
   }
 }
@@ -309,7 +307,8 @@ TEST_CASE("Weights are narrow while no sum of two products can pass 16 bits") {
   };
   CHECK((are_narrow(kInt8, 1, -64) && are_narrow(kInt8, 1, 64, 99)));
   CHECK((are_narrow(kUint8, 1, 0) && are_narrow(kUint8, 1, 128)));
-  CHECK_FALSE((are_narrow(kInt8, 1, -65) || are_narrow(kInt8, 1, 65) || are_narrow(kUint8, 1, 129)));
+  CHECK_FALSE(
+      (are_narrow(kInt8, 1, -65) || are_narrow(kInt8, 1, 65) || are_narrow(kUint8, 1, 129)));
   // A depthwise filter is packed less its zero point.
   CHECK(are_narrow(kInt8, 2, 100, 36));
   CHECK_FALSE(are_narrow(kInt8, 2, -64, 1));

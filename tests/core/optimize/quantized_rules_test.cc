@@ -171,8 +171,7 @@ TEST_CASE("Products of dequantised bytes multiply the bytes") {
   ExpectDeclines("integer-product", Product(FiniteInput({"n", 40}), Weights({40, 9}, 1)));
   ExpectDeclines("integer-product", Operator("ConvTranspose", {Image(), Weights({4, 4, 1, 1}, 0)}));
   // Its sums could overflow.
-  ExpectDeclines("integer-product",
-                 Product(Real({0, 33100}), Weights({33100, 1}, 1)));
+  ExpectDeclines("integer-product", Product(Real({0, 33100}), Weights({33100, 1}, 1)));
 
   const Expression product = Product(Rows(), Weights({40, 9}, 1));
   const Expression bias = Operator(
