@@ -7,6 +7,8 @@
 #include <span>
 #include <string>
 
+#include "base/format.h"
+
 namespace sanderling {
 namespace {
 
