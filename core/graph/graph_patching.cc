@@ -27,7 +27,7 @@ Fact Refined(const Fact& known, const Fact& found) {
   Dims dims = known.dims();
   for (size_t axis = 0; axis < dims.size(); ++axis)
     dims[axis] = Unify(dims[axis], found.dims()[axis]);
-  const Fact fact = Fact(known.type(), std::move(dims)).AsOptional(found.is_optional());
+  Fact fact = Fact(known.type(), std::move(dims)).AsOptional(found.is_optional());
 
   std::optional<Dims> contents = known.contents();
   const std::optional<Dims> found_contents = found.contents();
