@@ -7,6 +7,7 @@
 #include "base/thread_pool.h"
 #include "kernels/simd.h"
 #include "kernels/unroll.h"
+#include "kernels/work_blocks.h"
 
 namespace sanderling {
 namespace {
@@ -21,6 +22,18 @@ constexpr size_t kBlockFloats = 256 * 1024 / sizeof(float);
 
 // The epilogue's steps run on about this much of C at a time: a quarter of a first-level cache.
 constexpr size_t kStepFloats = 2048;
+
+// Read in place, each row of A costs an addition at every step of the depth, and a processor that
+// starts four instructions a cycle falls a fifth behind its multiply-add units. So for this many
+// columns the rows are staged: copied to a constant distance apart, where one pointer serves all.
+constexpr size_t kMinColumnsToStage = 32;
+constexpr size_t kMinRowsToStage = 3;
+// With a line more, which keeps the rows in different sets of the cache.
+constexpr size_t kMaxStagedDepth = 512;
+constexpr size_t kStagedStride = kMaxStagedDepth + kLineFloats;
+
+// How a tile finds the elements of A.
+enum class Access : uint8_t { kInPlace, kGathered, kStaged };
 
 constexpr Epilogue kNoEpilogue;
 constexpr std::array<float, 4 * kPanelColumns> kZeros{};
@@ -43,7 +56,7 @@ struct Strip {
 };
 
 // Computes `kRows` rows of `kVectors` vectors, in registers.
-template <size_t kRows, size_t kVectors, bool kGathered>
+template <size_t kRows, size_t kVectors, Access kAccess>
 HWY_INLINE void MultiplyTile(const Strip& strip, size_t column) {
   F32x4 sums[kRows][kVectors];
   const float* start = strip.start + column * strip.start_step;
@@ -52,25 +65,39 @@ HWY_INLINE void MultiplyTile(const Strip& strip, size_t column) {
     start += strip.start_stride;
   });
 
-  const float* a[kRows];
-  Unroll<kRows>([&](auto row) { a[row] = strip.a[row]; });
   const size_t panel_step = strip.b.panel_step;
   const size_t depth_step = strip.b.depth_step;
   const float* b = strip.b.data + column / kPanelColumns * panel_step;
-  const uint32_t* depth_offsets = strip.depth_offsets;
-  const size_t depth = strip.depth;
-#pragma clang loop unroll(disable)
-  for (size_t k = 0; k != depth; ++k, b += depth_step) {
-    const size_t offset = kGathered ? depth_offsets[k] : k;
+  const auto add_step = [&](const auto& element_of) SANDERLING_INLINE_LAMBDA {
+    SANDERLING_OPAQUE(b);
     F32x4 right[kVectors];
     Unroll<kVectors>([&](auto v) { right[v] = Load4(b + v / 2 * panel_step + v % 2 * kLanes); });
     Unroll<kRows>([&](auto row) {
-      const F32x4 left = LoadSplat(a[row] + offset);
+      const F32x4 left = LoadSplat(element_of(row));
       Unroll<kVectors>([&](auto v) {
         sums[row][v] = MultiplyAdd(left, right[v], sums[row][v]);
         SANDERLING_PIN(sums[row][v]);
       });
     });
+    b += depth_step;
+  };
+  const size_t depth = strip.depth;
+  if constexpr (kAccess == Access::kStaged) {
+    const float* a = strip.a[0];
+#pragma clang loop unroll(disable)
+    for (const float* end = a + depth; a != end; ++a) {
+      SANDERLING_OPAQUE(a);
+      add_step([&](size_t row) { return a + row * kStagedStride; });
+    }
+  } else {
+    const float* a[kRows];
+    Unroll<kRows>([&](auto row) { a[row] = strip.a[row]; });
+    const uint32_t* depth_offsets = strip.depth_offsets;
+#pragma clang loop unroll(disable)
+    for (size_t k = 0; k != depth; ++k) {
+      const size_t offset = kAccess == Access::kGathered ? depth_offsets[k] : k;
+      add_step([&](size_t row) { return a[row] + offset; });
+    }
   }
 
   const F32x4 min = LoadSplat(&strip.min);
@@ -90,30 +117,57 @@ HWY_INLINE void MultiplyTile(const Strip& strip, size_t column) {
   in_last >= kLanes ? store(kLanes) : store(in_last);
 }
 
-template <size_t kRows, bool kGathered>
+template <size_t kRows, Access kAccess>
 void MultiplyStrip(const Strip& strip) {
   // Two multiply-add units of latency four need eight sums in flight, so few rows take more
   // columns.
   constexpr size_t kWide = kRows == 1 ? 6 : 4;
   size_t column = 0;
-  if constexpr (kRows <= 2 && !kGathered) {
+  if constexpr (kRows <= 2 && kAccess == Access::kInPlace) {
     for (; column + kWide * kLanes <= strip.columns; column += kWide * kLanes) {
-      MultiplyTile<kRows, kWide, kGathered>(strip, column);
+      MultiplyTile<kRows, kWide, kAccess>(strip, column);
     }
   }
   for (; column + kLanes < strip.columns; column += kPanelColumns) {
-    MultiplyTile<kRows, 2, kGathered>(strip, column);
+    MultiplyTile<kRows, 2, kAccess>(strip, column);
   }
-  if (column < strip.columns) MultiplyTile<kRows, 1, kGathered>(strip, column);
+  if (column < strip.columns) MultiplyTile<kRows, 1, kAccess>(strip, column);
 }
 
 using StripFunction = void (*)(const Strip&);
 
 // By the number of rows, less one.
-template <bool kGathered>
+template <Access kAccess>
 constexpr auto kStripFunctions = []<size_t... kIndex>(std::index_sequence<kIndex...>) {
-  return std::array<StripFunction, kTileRows>{&MultiplyStrip<kIndex + 1, kGathered>...};
+  return std::array<StripFunction, kTileRows>{&MultiplyStrip<kIndex + 1, kAccess>...};
 }(std::make_index_sequence<kTileRows>());
+
+// How many elements one vector loads from `offsets[0]`, of the `count` that are left.
+size_t Neighbours(const uint32_t* offsets, size_t count) {
+  size_t found = 1;
+  while (found < kLanes && found < count && offsets[found] == offsets[0] + found) ++found;
+  return found;
+}
+
+// Copies all of a tile's rows, so those that the strip lacks must point at others.
+void Stage(Strip& strip, float* staged) {
+  const auto rows = strip.a;
+  const uint32_t* offsets = strip.depth_offsets;
+  const size_t depth = strip.depth;
+#pragma clang loop unroll(disable)
+  for (size_t k = 0; k < depth; k += offsets ? Neighbours(offsets + k, depth - k) : kLanes) {
+    const size_t offset = offsets ? offsets[k] : k;
+    float* to = staged + k;
+    SANDERLING_OPAQUE(to);
+    Unroll<kTileRows>(
+        [&](auto row) { Store4(Load4(rows[row] + offset), to + row * kStagedStride); });
+  }
+  strip.a[0] = staged;
+}
+
+bool Stages(const Gemm& gemm) {
+  return gemm.rows >= kMinRowsToStage && gemm.columns >= kMinColumnsToStage;
+}
 
 // Low tiles leave the arithmetic units waiting, so the last few share the remaining rows evenly.
 size_t NextTileRows(size_t remaining) {
@@ -121,11 +175,15 @@ size_t NextTileRows(size_t remaining) {
                                     : CeilDivide(remaining, CeilDivide(remaining, kTileRows));
 }
 
-// For a product whose B fits the cache.
+// For a product whose B fits the cache, and whose depth fits the stage if it uses one.
 void MultiplyBlock(const Gemm& gemm) {
   const Epilogue& epilogue = gemm.epilogue != nullptr ? *gemm.epilogue : kNoEpilogue;
   const bool gathered = gemm.depth_offsets != nullptr;
-  const auto& functions = gathered ? kStripFunctions<true> : kStripFunctions<false>;
+  const bool stages = Stages(gemm);
+  const auto& functions = stages     ? kStripFunctions<Access::kStaged>
+                          : gathered ? kStripFunctions<Access::kGathered>
+                                     : kStripFunctions<Access::kInPlace>;
+  alignas(kLineFloats * sizeof(float)) float staged[kTileRows * kStagedStride];
   Strip strip{.depth_offsets = gemm.depth_offsets,
               .depth = gemm.depth,
               .b = gemm.b,
@@ -139,9 +197,11 @@ void MultiplyBlock(const Gemm& gemm) {
   size_t finished = 0;
   for (size_t row = 0; row < gemm.rows;) {
     const size_t rows = NextTileRows(gemm.rows - row);
-    for (size_t i = 0; i < rows; ++i) {
-      strip.a[i] = gemm.a + (gathered ? gemm.row_offsets[row + i] : (row + i) * gemm.a_stride);
+    for (size_t i = 0; i < kTileRows; ++i) {
+      const size_t index = row + std::min(i, rows - 1);
+      strip.a[i] = gemm.a + (gathered ? gemm.row_offsets[index] : index * gemm.a_stride);
     }
+    if (stages) Stage(strip, staged);
     strip.c = gemm.c + row * gemm.c_stride;
     if (gemm.accumulate) strip.start = strip.c;
     functions[rows - 1](strip);
@@ -154,6 +214,25 @@ void MultiplyBlock(const Gemm& gemm) {
                 gemm.first_column, row - finished, gemm.columns});
     finished = row;
   }
+}
+
+// The part of `gemm` that adds `depth` terms from `k` on. The last one applies the epilogue.
+Gemm SliceDepth(Gemm gemm, size_t k, size_t depth) {
+  if (k > 0) gemm.accumulate = true;
+  if (k + depth < gemm.depth) gemm.epilogue = nullptr;
+  gemm.depth = depth;
+  gemm.b.data += k * gemm.b.depth_step;
+  if (gemm.depth_offsets != nullptr) {
+    gemm.depth_offsets += k;
+  } else {
+    gemm.a += k;
+  }
+  return gemm;
+}
+
+// The size of the fewest equal parts of `total` that are no larger than about `limit`.
+size_t EvenPart(size_t total, size_t limit, size_t multiple) {
+  return RoundUp(CeilDivide(total, CeilDivide(total, limit)), multiple);
 }
 
 }  // namespace
@@ -180,11 +259,16 @@ Gemm SliceColumns(Gemm gemm, size_t column, size_t columns) {
 }
 
 void Multiply(const Gemm& gemm) {
-  if (gemm.rows <= kTileRows || gemm.depth * gemm.columns <= kBlockFloats)
+  const bool is_deep = Stages(gemm) && gemm.depth > kMaxStagedDepth;
+  if (!is_deep && (gemm.rows <= kTileRows || gemm.depth * gemm.columns <= kBlockFloats))
     return MultiplyBlock(gemm);
-  const size_t block = RoundUp(CeilDivide(kBlockFloats, gemm.depth), 2 * kPanelColumns);
-  for (size_t column = 0; column < gemm.columns; column += block) {
-    MultiplyBlock(SliceColumns(gemm, column, std::min(block, gemm.columns - column)));
+  const size_t depth = is_deep ? EvenPart(gemm.depth, kMaxStagedDepth, kLanes) : gemm.depth;
+  const size_t columns = EvenPart(gemm.columns, CeilDivide(kBlockFloats, depth), 2 * kPanelColumns);
+  for (size_t column = 0; column < gemm.columns; column += columns) {
+    const Gemm block = SliceColumns(gemm, column, std::min(columns, gemm.columns - column));
+    for (size_t k = 0; k < gemm.depth; k += depth) {
+      MultiplyBlock(SliceDepth(block, k, std::min(depth, gemm.depth - k)));
+    }
   }
 }
 

@@ -44,8 +44,8 @@ void PackTransposedPanels(const float* b, size_t stride, size_t depth, size_t co
 void PackStridedPanel(const float* b, size_t depth_step, size_t column_step, size_t depth,
                       size_t columns, float* panel);
 
-// Strides and offsets count floats. Up to kPanelColumns floats past the end of a row of B, of C or
-// of the bias may be read.
+// Strides and offsets count floats. Up to kPanelColumns floats past the end of a row of A, B or C,
+// or of the bias, may be read.
 struct Gemm {
   size_t rows;
   size_t depth;

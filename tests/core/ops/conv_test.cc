@@ -218,6 +218,15 @@ TEST_CASE("Convolutions too large for one block agree with plain loops") {
   Check(Square(1, 2, 40, 3, {90, 41}));
 }
 
+TEST_CASE("Convolutions with many filters agree with plain loops at any number of channels") {
+  for (const int inputs : {1, 2, 3, 6, 61}) {
+    ConvCase c = Square(3, 2, inputs, 35, {5, 7});
+    Check(c);
+    c.dilations = {2, 2};
+    Check(c);
+  }
+}
+
 TEST_CASE("Automatic padding puts the odd element where it is told") {
   const Tensors operands{Floats({1, 1, 4}, {1, 2, 3, 4}), Floats({1, 1, 3}, {1, 10, 100})};
   const auto run = [&](const char* op_type, const char* mode) {
