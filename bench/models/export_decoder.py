@@ -102,10 +102,10 @@ def export(name: str, folder: Path) -> None:
         **{name: torch.zeros(shape) for name in past},
     }
     axes = {
-        **{name: {0: "batch", 1: "tokens"} for name in ("input_ids", "position_ids")},
-        **{name: {0: "batch", 2: "past"} for name in past},
-        **{name: {0: "batch", 2: "total"} for name in present},
-        "attention_mask": {0: "batch", 1: "total"},
+        **{name: {0: "batch_size", 1: "tokens"} for name in ("input_ids", "position_ids")},
+        **{name: {0: "batch_size", 2: "past"} for name in past},
+        **{name: {0: "batch_size", 2: "total"} for name in present},
+        "attention_mask": {0: "batch_size", 1: "total"},
     }
     options: dict[str, Any] = {"opset_version": 18, "dynamo": False}
     if hears:

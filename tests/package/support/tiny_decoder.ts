@@ -76,8 +76,9 @@ class Network {
   }
 }
 
+/** transformers.js makes the first cache from these: any axis but `batch_size` gets size 0. */
 function cachePorts(prefix: string, length: string): Record<string, string> {
-  const type = `float32[batch,${HEADS},${length},${WIDTH / HEADS}]`;
+  const type = `float32[batch_size,${HEADS},${length},${WIDTH / HEADS}]`;
   const names = Array.from({ length: LAYERS }, (_, layer) => [`${layer}.key`, `${layer}.value`]);
   return Object.fromEntries(names.flat().map((name) => [`${prefix}.${name}`, type]));
 }
@@ -97,13 +98,13 @@ function model(): Uint8Array {
   return writeModel({
     ...net,
     inputs: {
-      input_ids: 'int64[batch,tokens]',
-      attention_mask: 'int64[batch,total]',
-      position_ids: 'int64[batch,tokens]',
+      input_ids: 'int64[batch_size,tokens]',
+      attention_mask: 'int64[batch_size,total]',
+      position_ids: 'int64[batch_size,tokens]',
       ...cachePorts('past_key_values', 'past'),
     },
     outputs: {
-      logits: `float32[batch,tokens,${LETTERS.length}]`,
+      logits: `float32[batch_size,tokens,${LETTERS.length}]`,
       ...cachePorts('present', 'total'),
     },
   });
