@@ -10,8 +10,9 @@
 
 namespace sanderling {
 
-// Twice this times 255 fits 16 bits.
-inline constexpr int kMaxNarrowWeight = 64;
+// This times 255 fits 16 bits.
+inline constexpr int kMaxSumOfTwo = 128;
+inline constexpr int kMaxNarrowWeight = kMaxSumOfTwo / 2;
 
 // The input values in one 32-bit word.
 constexpr size_t WordValues(DotForm form) { return form == DotForm::kPairs ? 2 : 4; }
@@ -21,6 +22,11 @@ constexpr size_t WordValues(DotForm form) { return form == DotForm::kPairs ? 2 :
 //
 // In a product, a word has neighbouring values along the depth, which runs over taps and then over
 // channels. In a depthwise convolution it has one channel of pixels that lie above each other.
+//
+// With kGuardedQuads, a step whose weights could overflow a sum of two reads a mirrored word, whose
+// odd bytes are `255 - x`, with those weights negated. If that could overflow too, it becomes two
+// steps, for the even and the odd bytes. After the room for its steps, a panel then has their count
+// and the byte of the window at which each one's word lies, as uint32.
 struct IntegerLayout {
   // A depthwise weight less its zero point is in [-255, 255]. It is split into a sum of up to three
   // bytes, each in a layer of steps of its own. Symmetric weights need only the first.
@@ -31,15 +37,17 @@ struct IntegerLayout {
   // An int32 for each column, and then one more.
   size_t sums_offset() const { return padded_columns / kPanelColumns * panel_bytes; }
   size_t zeros_offset() const { return sums_offset() + padded_columns * sizeof(int32_t); }
+  // What mirroring takes from the sums.
+  size_t losses_offset() const { return zeros_offset() + padded_columns * sizeof(int32_t); }
   // For a depthwise convolution the layers in use, else whether any zero point is not 0.
-  size_t summary_offset() const { return zeros_offset() + padded_columns * sizeof(int32_t); }
+  size_t summary_offset() const { return losses_offset() + padded_columns * sizeof(int32_t); }
 
   bool is_depthwise;
   size_t groups;          // Each has panels of its own; 1 if depthwise.
   size_t columns;         // Of one group.
   size_t padded_columns;  // Of all groups.
   size_t depth;
-  size_t steps;  // Of one layer.
+  size_t steps;  // Of one layer, with the spare ones.
   size_t step_bytes;
   size_t panel_bytes;
 };

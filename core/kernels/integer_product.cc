@@ -100,6 +100,7 @@ class Multiplier {
     const uint32_t zero = unsigned_zero_ - FlipOf(shape_.form == DotForm::kSignedQuads);
     const auto* sums = Packed<uint32_t>(layout_.sums_offset());
     const auto* zeros = Packed<int32_t>(layout_.zeros_offset());
+    const auto* losses = Packed<uint32_t>(layout_.losses_offset());
     PanelTerms* panel = terms();
     for (size_t group = 0; group < layout_.groups; ++group) {
       for (size_t column = 0; column < layout_.columns; column += kPanelColumns, ++panel) {
@@ -107,7 +108,7 @@ class Multiplier {
         for (size_t i = 0; i < kPanelColumns; ++i) {
           const size_t channel =
               group * layout_.columns + std::min(column + i, layout_.columns - 1);
-          panel->starts[i] = operands_.bias.At(channel) - zero * *sums++;
+          panel->starts[i] = operands_.bias.At(channel) + *losses++ - zero * *sums++;
           panel->weight_zeros[i] = *zeros++;
           panel->scales[i] = operands_.scales.At(channel);
           panel->shifts[i] = operands_.shifts.At(channel, -0.0f);

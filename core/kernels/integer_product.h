@@ -19,6 +19,9 @@ enum class DotForm : uint8_t {
   kSignedQuads,
   // Unsigned quads, by way of sums of two in 16 bits. Only for narrow weights.
   kNarrowQuads,
+  // The same instructions for any weights, which packing arranges so that no such sum overflows.
+  // Not for depthwise convolutions.
+  kGuardedQuads,
 };
 
 // The fastest form that is exact on this host. Native builds can run them all.
@@ -27,6 +30,7 @@ DotForm HostDotForm(bool weights_are_narrow);
 // A matrix product is a convolution without spatial axes, whose batch is the rows.
 struct IntegerShape : ConvShape {
   DotForm form = DotForm::kPairs;
+  size_t spare_steps = 0;  // With kGuardedQuads, what SpareSteps gives for the weights.
 };
 
 // Null, one value for all output channels, or one for each.
@@ -50,7 +54,13 @@ struct IntegerWeights {
 // Whether they have seven bits, as quantisers write them under `reduce_range`.
 bool AreNarrow(const IntegerShape& shape, const IntegerWeights& weights);
 
-// Packing depends on the form, the channels and the size of the kernel alone.
+// The most steps that kGuardedQuads adds to a panel of these weights.
+size_t SpareSteps(const IntegerShape& shape, const IntegerWeights& weights);
+
+// `shape` in the form that is fastest for these weights on this host.
+IntegerShape FitToWeights(IntegerShape shape, const IntegerWeights& weights);
+
+// Packing depends on the form, the spare steps, the channels and the size of the kernel alone.
 size_t PackedIntegerBytes(const IntegerShape& shape);
 void PackIntegerWeights(const IntegerShape& shape, const IntegerWeights& weights, uint8_t* packed);
 

@@ -14,6 +14,8 @@ using enum DotForm;
 
 constexpr hn::Full128<int8_t> kI8;
 
+constexpr bool SumsInTwos(DotForm form) { return form == kNarrowQuads || form == kGuardedQuads; }
+
 I32x4 LoadWords(const void* from) { return hn::BitCast(kI32, LoadBytes(from)); }
 
 I32x4 SplatWord(const uint8_t* from) {
@@ -53,7 +55,7 @@ HWY_INLINE I32x4 AddDots(I32x4 words, I32x4 weights, I32x4 sums, I16x8 ones) {
   if constexpr (kForm == kPairs) {
     return hn::Add(
         sums, hn::WidenMulPairwiseAdd(kI32, hn::BitCast(kI16, words), hn::BitCast(kI16, weights)));
-  } else if constexpr (kForm == kNarrowQuads) {
+  } else if constexpr (SumsInTwos(kForm)) {
     return hn::Add(sums, hn::WidenMulPairwiseAdd(kI32, SumsOfTwo(words, weights), ones));
   } else {
 #ifdef __wasm_relaxed_simd__
@@ -74,15 +76,20 @@ template <DotForm kForm, bool kDepthwise, size_t kRows>
 HWY_INLINE void Accumulate(const IntegerBlock& block, const uint8_t* words, const uint8_t* weights,
                            Sums<kRows>& sums) {
   constexpr size_t kHalf = kLanes * WordValues(kForm);
+  constexpr bool kIsListed = kDepthwise || kForm == kGuardedQuads;
   const size_t row_bytes = block.row_bytes;
   const uint32_t* offset = block.step_offsets;
-  const I16x8 ones = kForm == kNarrowQuads ? HiddenOnes() : hn::Zero(kI16);
-  const uint8_t* const end = weights + block.steps * 2 * kHalf;
+  const I16x8 ones = SumsInTwos(kForm) ? HiddenOnes() : hn::Zero(kI16);
+  const uint8_t* end = weights + block.steps * 2 * kHalf;
+  if constexpr (kForm == kGuardedQuads) {
+    offset = reinterpret_cast<const uint32_t*>(end);
+    end = weights + *offset++ * 2 * kHalf;
+  }
 #pragma clang loop unroll(disable)
   do {
     const I32x4 left = LoadWeights<kForm>(weights);
     const I32x4 right = LoadWeights<kForm>(weights + kHalf);
-    const uint8_t* row = kDepthwise ? words + *offset++ : words;
+    const uint8_t* row = kIsListed ? words + *offset++ : words;
     Unroll<kRows>([&](auto r) SANDERLING_INLINE_LAMBDA {
       SANDERLING_OPAQUE(row);
       I32x4 input = kDepthwise ? LoadWords(row) : SplatWord(row);
@@ -93,7 +100,7 @@ HWY_INLINE void Accumulate(const IntegerBlock& block, const uint8_t* words, cons
       SANDERLING_PIN(sums[r][1]);
       row += row_bytes;
     });
-    if constexpr (!kDepthwise) words += sizeof(uint32_t);
+    if constexpr (!kIsListed) words += sizeof(uint32_t);
     weights += 2 * kHalf;
   } while (weights != end);
 }
@@ -125,7 +132,7 @@ HWY_INLINE void Finish(const IntegerBlock& block, const PanelTerms& terms, const
   } else {
     const ByteWriter write = block.write;
     Unroll<kRows / 2>([&](auto pair) SANDERLING_INLINE_LAMBDA {
-      constexpr size_t r = 2 * pair;
+      const size_t r = 2 * pair;
       const U8x16 bytes = write(scaled(r, 0), scaled(r, 1), scaled(r + 1, 0), scaled(r + 1, 1));
       const hn::Full64<uint8_t> half;
       hn::StoreU(hn::LowerHalf(half, bytes), half, to);
@@ -197,11 +204,13 @@ HWY_NOINLINE void Sweep(const IntegerBlock& block, size_t first, size_t last) {
 
 template <DotForm kForm>
 void ComputeIn(const IntegerBlock& block) {
-  // Images are often 7, 14 or 28 wide, which tiles of four waste least of.
-  if (block.step_offsets != nullptr) return Sweep<kForm, true, 4>(block, 0, block.rows);
+  if constexpr (kForm != kGuardedQuads) {
+    // Images are often 7, 14 or 28 wide, which tiles of four waste least of.
+    if (block.step_offsets != nullptr) return Sweep<kForm, true, 4>(block, 0, block.rows);
+  }
   // V8 has fourteen registers on x86-64 for the sums, two of weights, an input and, where a dot
   // takes several instructions, a product.
-  constexpr size_t kRows = kForm == kPairs || kForm == kNarrowQuads ? 4 : 6;
+  constexpr size_t kRows = kForm == kPairs || SumsInTwos(kForm) ? 4 : 6;
   const size_t rest = block.rows % kRows <= 2 ? block.rows % kRows : 0;
   if (rest < block.rows) Sweep<kForm, false, kRows>(block, 0, block.rows - rest);
   if (rest > 0) Sweep<kForm, false, 2>(block, block.rows - rest, block.rows);
@@ -241,10 +250,12 @@ DotForm HostDotForm(bool weights_are_narrow) {
 void ComputeBlock(DotForm form, const IntegerBlock& block) {
 #if defined(__wasm_relaxed_simd__)
   if (form == kNarrowQuads) return ComputeIn<kNarrowQuads>(block);
+  if (form == kGuardedQuads) return ComputeIn<kGuardedQuads>(block);
   // One instruction serves both of the other forms of quads.
   if (form != kPairs) return ComputeIn<kUnsignedQuads>(block);
 #elif !defined(__wasm__)
   if (form == kNarrowQuads) return ComputeIn<kNarrowQuads>(block);
+  if (form == kGuardedQuads) return ComputeIn<kGuardedQuads>(block);
   if (form == kUnsignedQuads) return ComputeIn<kUnsignedQuads>(block);
   if (form == kSignedQuads) return ComputeIn<kSignedQuads>(block);
 #endif

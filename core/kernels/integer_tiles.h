@@ -33,7 +33,7 @@ struct IntegerBlock {
   // Null in a product, where step `i` reads word `i` of the row for every column. In a depthwise
   // convolution each column has a word of its own, from this many bytes into the row on.
   const uint32_t* step_offsets;
-  size_t steps;
+  size_t steps;  // With kGuardedQuads the room for them: each panel lists its own.
   // Of the input less its zero point. Null if the weights' zero points are all 0.
   const int32_t* row_sums;
 

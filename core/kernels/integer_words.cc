@@ -41,6 +41,18 @@ void CopyAs(const ByteImage& image, Stretches stretches) {
   }
 }
 
+void Mirror(const IntegerShape& shape, size_t count, uint8_t* words) {
+  const size_t distance = MirrorOffset(shape);
+  const size_t depth = shape.taps() * shape.group_inputs;
+  const U8x16 odd_bytes = hn::BitCast(kU8, hn::Set(kI16, static_cast<int16_t>(0xFF00)));
+  for (; count > 0; --count, words += 2 * distance) {
+#pragma clang loop unroll(disable)
+    for (size_t i = 0; i < depth; i += kByteLanes) {
+      StoreBytes(hn::Xor(LoadBytes(words + i), odd_bytes), words + distance + i);
+    }
+  }
+}
+
 class Gatherer {
  public:
   Gatherer(const IntegerShape& shape, const ByteImage& image)
@@ -56,6 +68,18 @@ class Gatherer {
           window_bytes_});
   }
 
+  void Windows(size_t first, size_t count, uint8_t* to) const {
+    const size_t width = shape_.window.last().output;
+    for (const size_t end = first + count; first < end;) {
+      const size_t x = first % width;
+      const size_t pixels = std::min(width - x, end - first);
+      Line(first / width, {static_cast<int>(x), static_cast<int>(x + pixels)}, to);
+      first += pixels;
+      to += pixels * window_bytes_;
+    }
+  }
+
+ private:
   // Output pixels `xs` of line `line`, which counts across the batch and the outer axes.
   void Line(size_t line, IndexRange xs, uint8_t* to) const {
     const WindowGeometry& window = shape_.window;
@@ -65,7 +89,6 @@ class Gatherer {
     }
   }
 
- private:
   void Copy(const Stretches& stretches) const {
     (shape_.form == DotForm::kPairs ? CopyAs<true> : CopyAs<false>)(image_, stretches);
   }
@@ -123,25 +146,22 @@ class Gatherer {
 
 }  // namespace
 
-size_t WindowBytes(const IntegerShape& shape) {
+size_t MirrorOffset(const IntegerShape& shape) {
   const size_t overhang = shape.group_inputs % kByteLanes == 0 ? 0 : kByteLanes;
-  const size_t values = RoundUp(shape.taps() * shape.group_inputs, kByteLanes) + overhang;
-  return CheckedBytes({values, ValueBytes(shape.form)});
+  return RoundUp(shape.taps() * shape.group_inputs, kByteLanes) + overhang;
+}
+
+size_t WindowBytes(const IntegerShape& shape) {
+  return CheckedBytes(
+      {MirrorOffset(shape), shape.form == DotForm::kGuardedQuads ? 2 : ValueBytes(shape.form)});
 }
 
 void GatherWindows(const IntegerShape& shape, const ByteImage& image, size_t first, size_t count,
                    uint8_t* words) {
   const Gatherer gatherer(shape, image);
-  if (shape.window.IsPointwise()) return gatherer.Pixels(first, count, words);
-  const size_t width = shape.window.last().output;
-  const size_t window_bytes = WindowBytes(shape);
-  for (const size_t end = first + count; first < end;) {
-    const size_t x = first % width;
-    const size_t pixels = std::min(width - x, end - first);
-    gatherer.Line(first / width, {static_cast<int>(x), static_cast<int>(x + pixels)}, words);
-    first += pixels;
-    words += pixels * window_bytes;
-  }
+  shape.window.IsPointwise() ? gatherer.Pixels(first, count, words)
+                             : gatherer.Windows(first, count, words);
+  if (shape.form == DotForm::kGuardedQuads) Mirror(shape, count, words);
 }
 
 uint32_t SumWindow(DotForm form, const uint8_t* words, size_t depth) {

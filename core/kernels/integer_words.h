@@ -18,6 +18,9 @@ struct ByteImage {
 // The room for one window, with that for a vector which overhangs it.
 size_t WindowBytes(const IntegerShape& shape);
 
+// With kGuardedQuads, a window is followed at this distance by its mirrored words.
+size_t MirrorOffset(const IntegerShape& shape);
+
 // Copies the windows of `count` output pixels, from `first` on and across the batch, WindowBytes
 // apart. `image` starts at the first channel of a group.
 void GatherWindows(const IntegerShape& shape, const ByteImage& image, size_t first, size_t count,

@@ -71,10 +71,10 @@ Fact RealResult(const Op& real, const Fact& x, const Shape& weights) {
 }
 
 // Without the sizes of the input and the output.
-IntegerShape FilterShape(const OpPtr& real, const Shape& weights, DotForm form) {
+IntegerShape FilterShape(const OpPtr& real, const Shape& weights) {
   const Conv* conv = AsConv(real);
   IntegerShape shape;
-  shape.form = form;
+  shape.form = HostDotForm(false);
   shape.groups = conv != nullptr ? conv->groups() : 1;
   shape.group_inputs = weights[conv != nullptr ? 1 : 0];
   shape.group_outputs = weights[conv != nullptr ? 0 : 1] / shape.groups;
@@ -106,16 +106,18 @@ bool FitsKernels(const IntegerOperands& operands) {
          has_rank_up_to(1, scale) && has_rank_up_to(1, shift);
 }
 
-// The zero points have been checked.
-bool HasNarrowWeights(const IntegerShape& shape, Wire weights, Wire zero) {
-  // The order of a matrix does not matter to its range.
-  if (shape.window.rank == 0 && weights->MadeBy<Transpose>()) weights = weights->producer->input(0);
-  const Tensor* values = weights->fact.constant();
+// In the form that suits the weights, if they are known. The zero points have been checked.
+IntegerShape Fitted(IntegerShape shape, Wire weights, Wire zero) {
+  const bool is_transposed = shape.window.rank == 0 && weights->MadeBy<Transpose>() != nullptr;
+  const Tensor* values = (is_transposed ? weights->producer->input(0) : weights)->fact.constant();
   const Tensor* zeros = zero != nullptr ? zero->fact.constant() : nullptr;
-  if (values == nullptr || (zero != nullptr && zeros == nullptr)) return false;
+  if (values == nullptr || (zero != nullptr && zeros == nullptr)) return shape;
   IntegerWeights bytes{values->data<uint8_t>(), values->type() == kInt8};
   if (zeros != nullptr) bytes.zeros = {zeros->data<uint8_t>(), zeros->count() > 1};
-  return AreNarrow(shape, bytes);
+  if (!is_transposed) return FitToWeights(shape, bytes);
+  // The order of a matrix does not matter to its range, but it does to its spare steps.
+  shape.form = HostDotForm(AreNarrow(shape, bytes));
+  return shape;
 }
 
 Wire OnKernels(Builder& builder, const OpPtr& real, const IntegerOperands& operands) {
@@ -123,25 +125,23 @@ Wire OnKernels(Builder& builder, const OpPtr& real, const IntegerOperands& opera
   const Shape sizes = weights->fact.shape();
   // This checks the attributes, on which packing relies.
   RealResult(*real, x->fact, sizes);
-  IntegerShape shape = FilterShape(real, sizes, HostDotForm(false));
+  IntegerShape shape = FilterShape(real, sizes);
   if (weight_zero != nullptr) {
     RequirePerChannel(weight_zero->fact, static_cast<int64_t>(shape.output_channels()));
   }
-  if (shape.form != HostDotForm(true) && HasNarrowWeights(shape, weights, weight_zero)) {
-    shape.form = HostDotForm(true);
-  }
+  if (shape.form != HostDotForm(true)) shape = Fitted(shape, weights, weight_zero);
   const Wire packed = builder.Add<PackBytes>({weights, weight_zero}, shape);
   return builder.Add<IntegerProduct>({x, packed, x_zero, bias, scale, shift, y_zero}, real, sizes,
-                                     shape.form);
+                                     shape);
 }
 
 }  // namespace
 
-IntegerProduct::IntegerProduct(OpPtr real, const Shape& weights, DotForm form)
+IntegerProduct::IntegerProduct(OpPtr real, const Shape& weights, const IntegerShape& filter)
     : FusingOp(AsConv(real) != nullptr ? "ConvInteger" : "MatMulInteger", kInputCount),
       real_(std::move(real)),
       weights_(weights),
-      form_(form) {}
+      filter_(filter) {}
 
 Facts IntegerProduct::Infer(const Inputs& in) const {
   const Dim channels = weights_[AsConv(real_) != nullptr ? 0 : 1];
@@ -151,7 +151,7 @@ Facts IntegerProduct::Infer(const Inputs& in) const {
 }
 
 Kernel IntegerProduct::Prepare(const Inputs& in, const Facts& out) const {
-  IntegerShape shape = FilterShape(real_, weights_, form_);
+  IntegerShape shape = filter_;
   if (const Conv* conv = AsConv(real_)) {
     const Dims sizes = ToDims(weights_);
     shape.window = conv->window().Resolve(SpatialSizes(in[kX].dims()), std::span(sizes).subspan(2));

@@ -38,8 +38,9 @@ class IntegerProduct final : public FusingOp {
  public:
   enum Input : uint8_t { kX, kPacked, kXZero, kBias, kScale, kShift, kYZero, kInputCount };
 
-  // `real` is the MatMul or the Conv that it stands for, with weights of these sizes.
-  IntegerProduct(OpPtr real, const Shape& weights, DotForm form);
+  // `real` is the MatMul or the Conv that it stands for, with weights of these sizes. `filter`
+  // is what they were packed for.
+  IntegerProduct(OpPtr real, const Shape& weights, const IntegerShape& filter);
 
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
@@ -50,7 +51,7 @@ class IntegerProduct final : public FusingOp {
 
   OpPtr real_;
   Shape weights_;
-  DotForm form_;
+  IntegerShape filter_;
 };
 
 // Inputs: weights, and optionally their zero points.

@@ -79,8 +79,8 @@ std::optional<Tensor> WholeBias(Wire shift, const Tensor& scales) {
   if (IsConstant(shift)) reals = *shift->fact.constant();
   if (shift->MadeBy<DequantizeLinear>()) reals = Computed(*shift->producer);
   if (!reals) return std::nullopt;
-  const Tensor bias(ElementType::kInt32,
-                    {static_cast<int64_t>(std::max(reals->count(), scales.count()))});
+  Tensor bias(ElementType::kInt32,
+              {static_cast<int64_t>(std::max(reals->count(), scales.count()))});
   for (size_t i = 0; i < bias.count(); ++i) {
     const double units = reals->NumberAt(i % reals->count()) / scales.NumberAt(i % scales.count());
     // A few roundings to float32 lie between the two. Half of int32 is left for the sums.

@@ -11,7 +11,11 @@ import { node, writeModel, type Attribute } from './support/model_writer.js';
 const { fround } = Math;
 const LOWEST = { int8: -128, uint8: 0 };
 type ByteType = keyof typeof LOWEST;
-type Bytes = TensorLike & { type: ByteType; data: Int8Array | Uint8Array };
+interface Bytes {
+  type: ByteType;
+  dims: number[];
+  data: Int8Array | Uint8Array;
+}
 
 let state = 1;
 function below(limit: number): number {
@@ -34,10 +38,14 @@ function bytes(type: ByteType, ...dims: number[]): Bytes {
   return { type, dims, data: type === 'int8' ? Int8Array.from(values) : Uint8Array.from(values) };
 }
 
-/** Half of the time they have seven bits, for which some hosts have a faster dot. */
+/** Some hosts have a faster dot for weights of seven bits, and for those of which few have eight. */
 function weights(...dims: number[]): Bytes {
   const tensor = bytes(byteType(), ...dims);
-  if (below(2)) tensor.data.set(Array.from(tensor.data, (value) => Math.round(value / 2)));
+  const [middle, kept] = [LOWEST[tensor.type] + 128, oneOf(0, 0.2, 1)];
+  const narrowed = (value: number) => Math.round((value + (kept ? middle : 0)) / 2);
+  tensor.data.set(
+    Array.from(tensor.data, (value) => (below(100) < 100 * kept ? value : narrowed(value))),
+  );
   return tensor;
 }
 

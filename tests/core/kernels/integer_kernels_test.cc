@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kernels/byte_maps.h"
+#include "kernels/integer_layout.h"
 #include "kernels/integer_product.h"
 #include "kernels/quantize.h"
 #include "support/tensors.h"
@@ -186,10 +187,12 @@ void CheckProduct(Dice& dice) {
   const IntegerWeights unpacked{weights.data<uint8_t>(), weight_type == kInt8,
                                 ByChannel<uint8_t>(zeros)};
   using enum DotForm;
-  for (const DotForm form : {kPairs, kUnsignedQuads, kSignedQuads, kNarrowQuads}) {
+  for (const DotForm form : {kPairs, kUnsignedQuads, kSignedQuads, kNarrowQuads, kGuardedQuads}) {
     if (form == kNarrowQuads && !AreNarrow(shape, unpacked)) continue;
+    if (form == kGuardedQuads && IntegerLayout(shape).is_depthwise) continue;
     CAPTURE(form);
     shape.form = form;
+    if (form == kGuardedQuads) shape.spare_steps = SpareSteps(shape, unpacked);
     const Tensor packed(kUint8, {static_cast<int64_t>(PackedIntegerBytes(shape))});
     const Tensor scratch(kUint8, {static_cast<int64_t>(IntegerScratchBytes(shape))});
     const Tensor y(type, {std::ssize(expected)});
@@ -312,6 +315,21 @@ TEST_CASE("Weights are narrow while no sum of two products can pass 16 bits") {
   // A depthwise filter is packed less its zero point.
   CHECK(are_narrow(kInt8, 2, 100, 36));
   CHECK_FALSE(are_narrow(kInt8, 2, -64, 1));
+}
+
+TEST_CASE("A guarded step is split only if it overflows both plain and mirrored") {
+  const auto spare_steps = [](const std::vector<double>& quad) {
+    IntegerShape shape;
+    shape.form = DotForm::kGuardedQuads;
+    shape.group_inputs = 4;
+    const Tensor weights = Numbers(kInt8, {4}, quad);
+    return SpareSteps(shape, {weights.data<uint8_t>(), true});
+  };
+  CHECK(spare_steps({127, 1, 127, -128}) == 0);
+  CHECK(spare_steps({127, 127, -1, 127}) == 0);
+  CHECK(spare_steps({127, 2, 127, -2}) == 1);
+  // No byte holds 128.
+  CHECK(spare_steps({-1, -128, 0, 0}) == 1);
 }
 
 TEST_CASE("Arithmetic on bytes has the bits of that on floats") { ForSeeds(300, CheckArithmetic); }
