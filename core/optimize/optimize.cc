@@ -32,6 +32,8 @@ constexpr PassRow kPasses[] = {
     {Folding::kWithinBudget, {LayoutRules}},
     // What shows only now: constants per channel, and functions that a Transpose had cut in two.
     {Folding::kNewNodes, {ProductRules, RescalingRules, NormalizationRules, AttentionRules}},
+    // Once the weights have their final values, since it reads them all.
+    {Folding::kNewNodes, {DeadChannelRules}},
     // Epilogues, which can reach their operators only once the Transposes are gone.
     {Folding::kNewNodes, {EpilogueRules, CacheRules}},
     // Element-wise chains, from what no epilogue took.

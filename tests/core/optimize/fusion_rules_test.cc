@@ -154,6 +154,25 @@ TEST_CASE("Constants for each channel go into weights and bias") {
   ExpectDeclines("transpose-into-product", Product(stack, Turned(stack, {0, 1, 2})));
 }
 
+TEST_CASE("Vanishing parameters of dead channels become zero") {
+  const Expression x = FiniteInput({1, 2, 3, 2});
+  const auto conv = [&](float first, float second) {
+    return Operator("Conv", {x, Floats({1, 2, 1, 1}, {first, second})});
+  };
+  ExpectFires("dead-channels", conv(0.5, 1e-40));
+  ExpectFires("dead-channels", conv(-1e-33, 2));
+  ExpectDeclines("dead-channels", conv(0.5, 0));
+  ExpectDeclines("dead-channels", conv(0.5, 1e-25));
+  ExpectDeclines("dead-channels", conv(1e-35, 1e-40));  // The model works at that scale.
+
+  const Tensor channels = Floats({2}, {1e-40, 3});
+  ExpectFires("dead-channels", x * channels);
+  ExpectFires("dead-channels", Operator("PRelu", {x, channels}));
+  ExpectDeclines("dead-channels", x + 1e-38);  // A guard against Log(0), perhaps.
+  ExpectDeclines("dead-channels", Operator("Max", {x, channels}));
+  ExpectDeclines("dead-channels", FiniteInput({2}) * channels);
+}
+
 TEST_CASE("Element-wise nodes become the epilogue of a product") {
   const Expression product = Product(Rows(), Weights({8, 3}));
   ExpectFires("function-into-epilogue", Of("Tanh", Clipped(product, -0.5, 0.5)), 2);
