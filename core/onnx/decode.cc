@@ -78,9 +78,9 @@ Tensor DecodeElements(const onnx::TensorProto& proto, const Payloads& payloads) 
 }
 
 // The type inside any sequences and optionals.
-const onnx::TypeProto& Innermost(const onnx::TypeProto& proto) {
-  if (proto.has_optional_type()) return Innermost(proto.optional_type().elem_type());
-  if (proto.has_sequence_type()) return Innermost(proto.sequence_type().elem_type());
+const onnx::TypeProto* Innermost(const onnx::TypeProto* proto) {
+  if (proto->has_optional_type()) return Innermost(&proto->optional_type().elem_type());
+  if (proto->has_sequence_type()) return Innermost(&proto->sequence_type().elem_type());
   return proto;
 }
 
@@ -162,7 +162,7 @@ Fact DecodeType(const onnx::TypeProto& proto, FunctionRef<Dim(const std::string&
 }
 
 ElementType DecodeKeyType(const onnx::TypeProto& proto) {
-  const onnx::TypeProto& inner = Innermost(proto);
+  const onnx::TypeProto& inner = *Innermost(&proto);
   return inner.has_map_type() ? ElementTypeFromCode(inner.map_type().key_type()) : kUndefined;
 }
 

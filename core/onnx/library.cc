@@ -24,7 +24,7 @@ std::string FunctionKey(const std::string& domain, const std::string& name,
 }
 
 std::string DescribeUnsupported(const onnx::NodeProto& node) {
-  const std::string name = QualifiedName(node.domain(), node.op_type());
+  std::string name = QualifiedName(node.domain(), node.op_type());
   if (node.domain() == "ai.onnx.preview.training") return name + " (training is out of scope)";
   if (name == "ImageDecoder") return name + " (let the browser decode, and use Tensor.fromImage)";
   return name;

@@ -127,7 +127,7 @@ Kernel Convolution::Prepare(const Inputs& in, const Facts& /*out*/) const {
                                   .weights = packs ? scratch : call.in<float>(1),
                                   .bias = call.in<float>(2),
                                   .output = call.out<float>(),
-                                  .scratch = scratch + front / sizeof(float),
+                                  .scratch = &scratch[front / sizeof(float)],
                                   .epilogue = BindEpilogue(call)});
          })
       .WithScratch(CheckedBytes({uint64_t{front} + algorithm->scratch_bytes(shape)}));

@@ -28,11 +28,7 @@ bool VisitsEachOnce(size_t count, std::vector<size_t>& items_by_thread) {
   return visits == std::vector<int>(count, 1);
 }
 
-}  // namespace
-}  // namespace sanderling
-
-int main() {
-  using namespace sanderling;
+int ShareManyCounts() {
   StartThreads(kThreads);
   std::vector<size_t> items_by_thread(ThreadCount(), 0);
   size_t total = 0;
@@ -48,3 +44,8 @@ int main() {
   std::printf("Other threads took %zu of %zu items.\n", total - items_by_thread[0], total);
   return 0;
 }
+
+}  // namespace
+}  // namespace sanderling
+
+int main() { return sanderling::ShareManyCounts(); }
