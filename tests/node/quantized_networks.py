@@ -84,7 +84,9 @@ def write_forms(network, path):
     forms = (None, QuantFormat.QDQ, QuantFormat.QOperator)
     for form, (activations, weights), per_channel in itertools.product(forms, pairs, (False, True)):
         # Without VNNI, onnxruntime saturates sums of signed weights that have more than 7 bits.
-        reduced = weights == signed and form != QuantFormat.QDQ
+        # The weights of a QLinearConv with a scale for each channel are signed whatever is asked.
+        is_signed = weights == signed or (form == QuantFormat.QOperator and per_channel)
+        reduced = is_signed and form != QuantFormat.QDQ
         options = {"weight_type": weights, "per_channel": per_channel, "reduce_range": reduced}
         if form is not None:
             options |= {"quant_format": form, "activation_type": activations}
