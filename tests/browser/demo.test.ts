@@ -53,13 +53,12 @@ const waitForDigit = (page: Page, text: string) =>
 
 test('drawn digits are recognised, without the network', async (t) => {
   const page = await visit(t, 'Digit');
-  await page.getByText('ready').waitFor();
+  // The pad opens with an example.
+  await waitForDigit(page, '3');
   await page.context().setOffline(true);
   // Corners of the strokes, in tenths of the pad.
   const drawings = { 7: '2,2 7,2 4,8', 1: '8,1 8,5', 0: '5,2 3,3 3,7 5,8 7,7 7,3 5,2' };
   for (const [digit, corners] of Object.entries(drawings)) {
-    await press(page, 'Clear');
-    await waitForDigit(page, '–');
     await page.locator('#pad').scrollIntoViewIfNeeded();
     const pad = await page.locator('#pad').boundingBox();
     assert.ok(pad);
@@ -70,15 +69,17 @@ test('drawn digits are recognised, without the network', async (t) => {
     }
     await page.mouse.up();
     await waitForDigit(page, digit);
+    assert.match(await page.locator('#digit-time').innerText(), /\d ms/);
+    await press(page, 'Clear');
+    await waitForDigit(page, '–');
   }
-  assert.match(await page.locator('#digit-time').innerText(), /\d ms/);
 });
 
 test('the pad and the tabs work by keyboard', async (t) => {
   const page = await visit(t, 'Digit');
   await page.keyboard.press('Tab');
-  await page.keyboard.press('3');
-  await waitForDigit(page, '3');
+  await page.keyboard.press('2');
+  await waitForDigit(page, '2');
   await page.keyboard.press('Shift+Tab');
   await page.keyboard.press('ArrowLeft');
   assert.equal(await page.getByRole('tabpanel').getAttribute('id'), 'model');
@@ -95,6 +96,7 @@ test('search adds meaning and keywords, and pasted markup stays text', async (t)
     assert.ok(Math.abs(meaning + keywords - total) < 0.002, parts.join());
     return { meaning, keywords };
   }
+  await bestHit(await page.getByLabel('Query').inputValue(), 'Owls');
   const paraphrase = await bestHit('baking bread', 'Sourdough');
   assert.ok(paraphrase.meaning > 0.1 && paraphrase.keywords === 0);
   const literal = await bestHit('espresso', 'Espresso');
@@ -153,6 +155,12 @@ test('a model is explained, profiled and raced, and markup in its names stays te
   await press(page, 'Race');
   await page.getByText('The outputs agree').waitFor();
   assert.equal(await page.locator('#model img').count(), 0);
+});
+
+test('a visitor without a model can open the digit network', async (t) => {
+  const page = await visit(t, 'Your model');
+  await press(page, 'Open the digit network');
+  await page.getByRole('cell', { name: 'probabilities' }).waitFor();
 });
 
 test('free dimensions can be set', async (t) => {

@@ -4,16 +4,21 @@ import { drawingContext, scratchCanvas } from '../elements.js';
 export const SIDE = 28;
 // MNIST fits each digit into a box of this side, and puts its centre of mass in the middle.
 const BOX = 20;
+// The 3 that greets the visitor, until the first stroke.
+const EXAMPLE = 'M92 72 C130 36 200 48 184 96 C176 120 150 130 128 134 C214 126 214 236 84 216';
 
 export class Pad {
   readonly #context: CanvasRenderingContext2D;
   readonly #onChange: () => void;
+  #showsExample = true;
 
   constructor(canvas: HTMLCanvasElement, onChange: () => void) {
     const context = (this.#context = drawingContext(canvas));
     this.#onChange = onChange;
     Object.assign(context, { lineWidth: 22, lineCap: 'round', font: '600 240px sans-serif' });
-    Object.assign(context, { textAlign: 'center', textBaseline: 'middle' });
+    Object.assign(context, { lineJoin: 'round', textAlign: 'center', textBaseline: 'middle' });
+    context.strokeStyle = context.fillStyle = getComputedStyle(canvas).color;
+    context.stroke(new Path2D(EXAMPLE));
 
     const pointOf = ({ offsetX, offsetY }: PointerEvent) => {
       const scale = canvas.width / canvas.clientWidth;
@@ -21,7 +26,6 @@ export class Pad {
     };
     let last = [0, 0] as readonly [number, number];
     const strokeTo = (event: PointerEvent) => {
-      context.strokeStyle = getComputedStyle(canvas).color;
       context.beginPath();
       context.moveTo(...last);
       context.lineTo(...(last = pointOf(event)));
@@ -29,6 +33,7 @@ export class Pad {
       onChange();
     };
     canvas.addEventListener('pointerdown', (event) => {
+      if (this.#showsExample) this.write('');
       canvas.setPointerCapture(event.pointerId);
       last = pointOf(event);
       strokeTo(event);
@@ -45,8 +50,8 @@ export class Pad {
   /** Replaces the drawing with `text`. */
   write(text: string): void {
     const { canvas } = this.#context;
+    this.#showsExample = false;
     this.#context.clearRect(0, 0, canvas.width, canvas.height);
-    this.#context.fillStyle = getComputedStyle(canvas).color;
     this.#context.fillText(text, canvas.width / 2, canvas.height * 0.55);
     this.#onChange();
   }

@@ -19,7 +19,7 @@ export function startDigit(): void {
     if (busy) return;
     busy = true;
     await status.run(async () => {
-      session ??= await InferenceSession.create('digits.onnx');
+      session ??= await load();
       while (stale) {
         stale = false;
         await classify(session, pad.read());
@@ -34,10 +34,21 @@ export function startDigit(): void {
   void refresh();
 }
 
+const feedsOf = (ink: Float32Array) => ({
+  picture: new Tensor('float32', ink, [1, 1, SIDE, SIDE]),
+});
+
+async function load(): Promise<InferenceSession> {
+  const session = await InferenceSession.create('digits.onnx');
+  // The first run also plans the memory, so its time would mislead.
+  await session.run(feedsOf(new Float32Array(SIDE * SIDE)));
+  return session;
+}
+
 async function classify(session: InferenceSession, ink?: Float32Array): Promise<void> {
   if (!ink) return show(BLANK, '–', 'ready');
   const start = performance.now();
-  const outputs = await session.run({ picture: new Tensor('float32', ink, [1, 1, SIDE, SIDE]) });
+  const outputs = await session.run(feedsOf(ink));
   const time = `${duration(performance.now() - start)}, to the worker and back`;
   const probabilities = [...(outputs.probabilities.data as Float32Array)];
   show(probabilities, String(probabilities.indexOf(Math.max(...probabilities))), time);

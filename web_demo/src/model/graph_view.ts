@@ -38,7 +38,8 @@ function drawGraph({ nodes, values }: Explanation): SVGElement {
     for (const output of outputs) producedAt.set(output, y);
     const results = outputs.map((name) => `${values[name]?.type}[${values[name]?.shape ?? '…'}]`);
     const op = shape('tspan', { class: 'op' }, node.op);
-    const label = shape('text', { x: MARGIN + 14, y }, op, ` ${results.join(' ')} · ${node.name}`);
+    const details = [results.join(' '), node.name].filter(Boolean).join(' · ');
+    const label = shape('text', { x: MARGIN + 14, y }, op, ` ${details}`);
     drawing.append(shape('circle', { cx: MARGIN, cy: y, r: 4 }), label);
     letters = Math.max(letters, label.textContent.length);
   }

@@ -12,6 +12,8 @@ const ROUNDS = { least: 3, most: 50 };
 const BUDGET_MILLISECONDS = 3000;
 // Relative to an output's largest element. Sums in another order stay well below it.
 const ROUNDING = 1e-3;
+// A sigmoid far below 1 is still only good to 1e-7, so a smaller output counts as this large.
+const LEAST_SCALE = 1e-3;
 
 type Outputs = Record<string, unknown>;
 
@@ -87,7 +89,7 @@ function largestDifference(ours: Outputs, theirs: Outputs): number {
   const differences = Object.keys(theirs).map((name) => {
     const [a, b] = [elementsOf(ours[name]), elementsOf(theirs[name])];
     if (a.length !== b.length) return Infinity;
-    let [gap, largest] = [0, Number.MIN_VALUE];
+    let [gap, largest] = [0, LEAST_SCALE];
     for (let index = 0; index < b.length; index++) {
       const wanted = Number(b[index]);
       if (Number.isFinite(wanted)) largest = Math.max(largest, Math.abs(wanted));
@@ -104,9 +106,11 @@ function resultView(ours: number, theirs: number, difference: number): HTMLEleme
       ? "This model is too quick for the browser's clock"
       : `Sanderling is ${(theirs / ours).toFixed(1)}× as fast`;
   const agreement = difference <= ROUNDING ? 'agree' : 'differ';
+  const { numThreads } = env.wasm;
+  const threads = numThreads === 1 ? 'one thread' : `${numThreads} threads`;
   const method =
     `The outputs ${agreement}: the widest gap is ${difference.toExponential(1)} of an output's ` +
-    `largest value. Best of interleaved runs, threads per engine: ${env.wasm.numThreads}.`;
+    `scale. The times are the best of interleaved runs, on ${threads} each.`;
   return [
     element('h3', {}, headline),
     timeChart([

@@ -1,15 +1,15 @@
 // Opens the visitor's own model, to explain, profile and race it.
 import { InferenceSession } from 'sanderling';
 
-import { duration, timeChart } from '../bars.js';
 import { onFiles } from '../drop_zone.js';
 import { element, find } from '../elements.js';
 import { Status, type Task } from '../status.js';
-import { type Feed, likelySize, makeFeeds, namedShape } from './feeds.js';
+import { likelySize, makeFeeds, namedShape } from './feeds.js';
 import { explanationView } from './graph_view.js';
+import { profile } from './profile.js';
 import { fixThreadCount, race } from './race.js';
 
-const SLOWEST_SHOWN = 12;
+const SAMPLE = 'digits.onnx';
 
 interface OpenModel {
   session: InferenceSession;
@@ -26,13 +26,19 @@ export function startModel(): void {
   let current: OpenModel | undefined;
   fixThreadCount();
 
-  onFiles('model', (files) =>
+  async function switchTo(files: [File, ...File[]], task: Task): Promise<void> {
+    part('model-details').hidden = true;
+    for (const id of ['race', 'profile', 'explanation']) part(id).replaceChildren();
+    void current?.session.release();
+    current = undefined;
+    current = await open(files, task);
+  }
+
+  onFiles('model', (files) => status.run((task) => switchTo(files, task)));
+  part('sample').addEventListener('click', () =>
     status.run(async (task) => {
-      part('model-details').hidden = true;
-      for (const id of ['race', 'profile', 'explanation']) part(id).replaceChildren();
-      void current?.session.release();
-      current = undefined;
-      current = await open(files, task);
+      const response = await fetch(SAMPLE, { signal: task.signal });
+      await switchTo([new File([await response.blob()], SAMPLE)], task);
     }),
   );
   part('model-form').addEventListener('submit', (event) => {
@@ -94,27 +100,4 @@ function signatureRows(session: InferenceSession): HTMLElement[] {
       return element('tr', {}, element('th', { scope: 'row' }, role), ...cells);
     }),
   );
-}
-
-async function profile(
-  session: InferenceSession,
-  feeds: Record<string, Feed>,
-  task: Task,
-): Promise<HTMLElement[]> {
-  task.report('Running');
-  // The first run also plans the memory.
-  await session.run(feeds, { signal: task.signal });
-  const { nodes, milliseconds, peakBytes } = await session.profile(feeds, { signal: task.signal });
-  const slowest = [...nodes]
-    .sort((a, b) => b.milliseconds - a.milliseconds)
-    .slice(0, SLOWEST_SHOWN);
-  const megabytes = (peakBytes / 1e6).toFixed(1);
-  return [
-    element(
-      'h3',
-      {},
-      `One run takes ${duration(milliseconds)} and ${megabytes} MB. The slowest nodes:`,
-    ),
-    timeChart(slowest.map((node) => [`${node.op} ${node.name}`, node.milliseconds])),
-  ];
 }

@@ -33,7 +33,8 @@ export function startSearch(): void {
       const passages = corpus.value.split('\n').filter((line) => line.trim());
       if (passages.length === 0) throw new Error('There are no passages to search.');
       const hits = await search(find('#query', HTMLInputElement).value, passages, task);
-      find('#hits', HTMLElement).replaceChildren(...hits.slice(0, SHOWN).map(hitItem));
+      const items = hits.slice(0, SHOWN).map((hit) => hitItem(hit, hits[0].total));
+      find('#hits', HTMLElement).replaceChildren(...items);
     });
   });
 }
@@ -74,7 +75,8 @@ function sparse(labels: Tensor, cells: Tensor): Map<number, number> {
   return new Map(Array.from(values, (value, entry) => [Number(indices[entry]), value]));
 }
 
-function hitItem(hit: Hit): HTMLElement {
+/** A total of `best` fills the bar. */
+function hitItem(hit: Hit, best: number): HTMLElement {
   const parts = (['meaning', 'keywords', 'total'] as const).map((part) =>
     element('span', { className: part }, `${part} ${hit[part].toFixed(3)}`),
   );
@@ -82,7 +84,7 @@ function hitItem(hit: Hit): HTMLElement {
     'li',
     {},
     element('p', {}, hit.passage),
-    track(hit.meaning, hit.keywords),
+    best > 0 ? track(hit.meaning / best, hit.keywords / best) : track(),
     element('p', { className: 'parts' }, ...parts),
   );
 }
