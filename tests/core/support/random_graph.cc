@@ -71,7 +71,7 @@ class Generator : Drawing {
 
   Drawn Step(const Drawn& x) {
     const ElementType type = x.expression.type();
-    switch (Below(12)) {
+    switch (Below(13)) {
       case 0:
       case 1:
       case 2:
@@ -84,6 +84,8 @@ class Generator : Drawing {
         return Recast(x);
       case 6:
         return Branching(x);
+      case 7:
+        return Requantized(x);
       default: {
         const MoveKind kind = AnyMove();
         Drawn moved{Move(x.expression, kind), x.error};
@@ -154,6 +156,48 @@ class Generator : Drawing {
       x = x.error == 0 ? Drawn{cast} : Rounded(cast, x.error);
     }
     return x;
+  }
+
+  // The scale and the zero point of a quantised tensor.
+  struct Coding {
+    Expression scale;
+    Expression zero;
+  };
+
+  Coding AnyCoding(ElementType type) {
+    return {Number(kFloat32, OneOf({0.25, 0.25, 0.1, 3.0})), Number(type, OneOf({0, 0, 3, 100}))};
+  }
+
+  static Expression Recoded(const char* op_type, const Expression& x, const Coding& coding) {
+    return Operator(op_type, {x, coding.scale, coding.zero});
+  }
+
+  // Dequantize, a few exact operators, Quantize.
+  Drawn Requantized(const Drawn& x) {
+    Require(x.error == 0, "rounding may cross a step");
+    const bool is_coded = x.expression.type() == kInt8 || x.expression.type() == kUint8;
+    const auto any_type = [&] { return OneOf({kUint8, kUint8, kInt8, kInt8, kInt16}); };
+    const Coding coding = AnyCoding(is_coded ? x.expression.type() : any_type());
+    const Expression coded =
+        is_coded ? x.expression : Recoded("QuantizeLinear", As(kFloat32, x.expression), coding);
+    Expression real = Recoded("DequantizeLinear", coded, coding);
+    for (size_t i = Below(3); i > 0; --i) {
+      if (Chance(6)) values_.push_back({real});
+      real = BetweenCodings(real);
+    }
+    return {Recoded("QuantizeLinear", real, Chance(2) ? coding : AnyCoding(any_type()))};
+  }
+
+  Expression BetweenCodings(const Expression& x) {
+    if (Chance(3)) return Move(x, AnyMove());
+    if (Chance(2)) return Of(OneOf({"Ceil", "Relu", "Abs", "Round", "Sigmoid"}), x);
+    Shape shape = x.value().shape();
+    for (int64_t& size : shape) size = Chance(4) ? 1 : size;
+    const ElementType type = OneOf({kUint8, kInt8});
+    const Expression bytes = Input(RandomTensor(type, shape, NewSeed(), 0, 127),
+                                   DeclaredShape(shape.begin(), shape.end()));
+    return Arithmetic(OneOf({"Add", "Sub", "Mul", "Div"}), x,
+                      Recoded("DequantizeLinear", bytes, AnyCoding(type)));
   }
 
   Drawn Branching(const Drawn& x) {
