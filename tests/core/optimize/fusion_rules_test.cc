@@ -15,10 +15,6 @@ Expression Weights(const Shape& shape) { return RandomFloats(shape, shape.Count(
 Expression Clipped(const Expression& x, double low, double high) {
   return Operator("Clip", {x, Number(x.type(), low), Number(x.type(), high)});
 }
-Expression Mean(const Expression& x, const Ints& axes = {-1}, int keep_dims = 1) {
-  return Operator("ReduceMean", {x, Int64s(axes)}, {{"keepdims", keep_dims}});
-}
-Expression Product(const Expression& a, const Expression& b) { return Operator("MatMul", {a, b}); }
 Expression Convolved(const Expression& x) {
   return Operator("Conv", {x, Weights({4, 4, 1, 1}), Weights({4})});
 }
@@ -54,6 +50,8 @@ TEST_CASE("Spelled-out activations become one function") {
 
   ExpectFires("mish", x * Of("Tanh", Of("Softplus", x)));
   ExpectDeclines("mish", x * Of("Tanh", Of("Softplus", x + 1)));
+  const Expression soft = Of("Softplus", x);
+  ExpectDeclines("mish", {x * Of("Tanh", soft), soft});
 }
 
 TEST_CASE("Spelled-out normalisations become one node") {
@@ -110,6 +108,25 @@ TEST_CASE("Attention becomes one node") {
   ExpectFires("transpose-into-attention", Turned(attention, {2, 0, 1, 3}));
   ExpectDeclines("transpose-into-attention", Turned(attention, {0, 1, 3, 2}));
   ExpectDeclines("transpose-into-attention", {Turned(attention, {0, 2, 1, 3}), attention});
+}
+
+TEST_CASE("Only a cache that attention reads and the caller gets back grows in place") {
+  const Expression token = FiniteInput({1, 2, 3, 4});
+  const auto joined = [](const Expressions& parts, int axis) {
+    return Operator("Concat", parts, {{"axis", axis}});
+  };
+  const auto attend = [&](const Expression& cache) {
+    return Product(Of("Softmax", Product(token, Turned(cache, {0, 1, 3, 2}))), cache);
+  };
+  const Expression past = FiniteInput({1, 2, "n", 4});
+  const Expression cache = joined({past, token}, 2);
+  ExpectFires("grow-cache-in-place", {attend(cache), Of("Neg", cache), cache});
+  ExpectDeclines("grow-cache-in-place", attend(cache));
+  ExpectDeclines("grow-cache-in-place", {Of("Neg", cache), cache});
+  const Expression batches = joined({token, token}, 0);
+  ExpectDeclines("grow-cache-in-place", {attend(batches), batches});
+  const Expression three_parts = joined({past, token, token}, 2);
+  ExpectDeclines("grow-cache-in-place", {attend(three_parts), three_parts});
 }
 
 TEST_CASE("Transposes sink until they cancel") {
@@ -198,6 +215,15 @@ TEST_CASE("Constant weights are packed at every level") {
   ExpectFires("pack-filter", Convolved(Image()));
   ExpectDeclines("pack-filter", Operator("Conv", {Image(), FiniteInput({2, 4, 1, 1})}));
   CHECK(CountNodes(*Load(Write({product}).model, OptimizationLevel::kDisabled)) == 1);
+
+  // At the other levels, folding does it.
+  const auto packings = [](const Expression& weights) {
+    const ModelWriter model =
+        Write({Operator("MatMulInteger", {Input<uint8_t>({"n", 40}), weights})}).model;
+    return CountFirings(*Load(model, OptimizationLevel::kDisabled), "pack-bytes");
+  };
+  CHECK(packings(RandomTensor(kInt8, {40, 90}, 1, -128, 127)) == 1);
+  CHECK(packings(Input<int8_t>({40, 90})) == 0);
 }
 
 TEST_CASE("Branches share what they make of one weight") {

@@ -11,19 +11,9 @@ using enum ElementType;
 
 Expression Weights(const Shape& shape, uint32_t seed = 1) { return RandomFloats(shape, seed); }
 
-Expression Permuted(const Expression& x, const Ints& permutation) {
-  return Operator("Transpose", {x}, {{"perm", permutation}});
-}
-
 Expression Reshaped(const Expression& x, const Ints& sizes) {
   return Operator("Reshape", {x, Int64s(sizes)});
 }
-
-Expression Mean(const Expression& x, const Ints& axes = {-1}) {
-  return Operator("ReduceMean", {x, Int64s(axes)});
-}
-
-Expression Product(const Expression& a, const Expression& b) { return Operator("MatMul", {a, b}); }
 
 Expression Convolved(const Expression& x, int64_t channels = 4, uint32_t seed = 1) {
   return Operator("Conv", {x, Weights({channels, x.value().shape()[1], 1, 1}, seed)});
@@ -31,7 +21,7 @@ Expression Convolved(const Expression& x, int64_t channels = 4, uint32_t seed = 
 
 Expression Image() { return FiniteInput({"b", 4, "m", "n"}); }
 
-TEST_CASE("float16 norms that share their constants compute in float32") {
+TEST_CASE("Float16 norms that share their constants compute in float32") {
   const Expression scale = Numbers(kFloat16, {4}, {1, 0.5, 2, -1});
   const auto norm = [&](const Expression& x) {
     const Expression wide = As(kFloat32, x);
@@ -41,7 +31,7 @@ TEST_CASE("float16 norms that share their constants compute in float32") {
               norm(norm(Input(Numbers(kFloat16, {1, 4}, {300, 300, -300, 300}), {1, 4}))), 2);
 }
 
-TEST_CASE("a batch norm goes into a transposed convolution") {
+TEST_CASE("A batch norm goes into a transposed convolution") {
   for (const int groups : {1, 4}) {
     const Expression weights = Weights({4, groups == 1 ? 4 : 1, 2, 2});
     ExpectFires(
@@ -50,7 +40,7 @@ TEST_CASE("a batch norm goes into a transposed convolution") {
   }
 }
 
-TEST_CASE("a convolutional network transposes at its ends only") {
+TEST_CASE("A convolutional network transposes at its ends only") {
   const auto transposes = [](const Expression& middle, int firings = 1,
                              const char* rule = "sink-transpose") {
     return CountNodes(*ExpectFires(rule, Convolved(middle, 3, 9), firings), "Transpose");
@@ -74,15 +64,15 @@ TEST_CASE("a convolutional network transposes at its ends only") {
 
   const Expression fixed = Convolved(FiniteInput({1, 4, 3, 5}), 6);
   const Expression shuffled =
-      Reshaped(Permuted(Reshaped(fixed, {1, 2, 3, 3, 5}), {0, 2, 1, 3, 4}), {1, 6, 3, 5});
+      Reshaped(Turned(Reshaped(fixed, {1, 2, 3, 3, 5}), {0, 2, 1, 3, 4}), {1, 6, 3, 5});
   CHECK(transposes(shuffled, 2) == 3);
-  CHECK(CountNodes(*ExpectFires("sink-transpose", Permuted(Reshaped(y, {0, 4, -1}), {0, 2, 1})),
+  CHECK(CountNodes(*ExpectFires("sink-transpose", Turned(Reshaped(y, {0, 4, -1}), {0, 2, 1})),
                    "Transpose") == 1);
   ExpectDeclines("sink-transpose", Reshaped(fixed, {1, -1}));
-  ExpectDeclines("sink-transpose", Permuted(FiniteInput({2, 3}), {1, 0}) + FiniteInput({3, 2}));
+  ExpectDeclines("sink-transpose", Turned(FiniteInput({2, 3}), {1, 0}) + FiniteInput({3, 2}));
 }
 
-TEST_CASE("attention is right at any size and under any mask") {
+TEST_CASE("Attention is right at any size and under any mask") {
   const auto attend = [](const Expression& scores, const Expression& value, int axis = -1) {
     return Product(Operator("Softmax", {scores}, {{"axis", axis}}), value);
   };
@@ -91,11 +81,11 @@ TEST_CASE("attention is right at any size and under any mask") {
   };
   for (const int64_t queries : {1, 3, 29}) {
     for (const int64_t keys : {1, 13}) {
-      const Expression q = Permuted(draw({2, queries, 4, 5}, 1), {0, 2, 1, 3});
-      const Expression v = Permuted(draw({2, keys, 4, 9}, 3), {0, 2, 1, 3});
-      const Expression scores = Product(q * 0.7, Permuted(draw({2, keys, 4, 5}, 2), {0, 2, 3, 1}));
+      const Expression q = Turned(draw({2, queries, 4, 5}, 1), {0, 2, 1, 3});
+      const Expression v = Turned(draw({2, keys, 4, 9}, 3), {0, 2, 1, 3});
+      const Expression scores = Product(q * 0.7, Turned(draw({2, keys, 4, 5}, 2), {0, 2, 3, 1}));
       const Expression masked = scores / 3 + draw({2, 1, 1, keys}, 4);
-      const auto session = ExpectFires("attention", Permuted(attend(masked, v), {0, 2, 1, 3}));
+      const auto session = ExpectFires("attention", Turned(attend(masked, v), {0, 2, 1, 3}));
       if (queries > 1 && keys > 1) CHECK(CountNodes(*session) == 1);
       ExpectFires("attention", attend(Product(draw({3, queries, 5}, 1), draw({3, 5, keys}, 2)),
                                       draw({1, keys, 2}, 3)));

@@ -46,7 +46,6 @@ Expression Weights(const Shape& shape, int axis) {
   return Operator("DequantizeLinear", {SignedWeights(shape), Scales(shape[axis])},
                   {{"axis", axis}});
 }
-Expression Product(const Expression& a, const Expression& b) { return Operator("MatMul", {a, b}); }
 Expression Convolved(const Expression& x, const Expression& bias = {}) {
   return Operator("Conv", {x, Weights({4, 4, 3, 3}, 0), bias}, {{"pads", Ints{1, 1, 1, 1}}});
 }

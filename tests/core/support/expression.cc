@@ -164,6 +164,12 @@ Expression Turned(const Expression& x, const Ints& permutation) {
   return Operator("Transpose", {x}, {{"perm", permutation}});
 }
 
+Expression Product(const Expression& a, const Expression& b) { return Operator("MatMul", {a, b}); }
+
+Expression Mean(const Expression& x, const Ints& axes, int keep_dims) {
+  return Operator("ReduceMean", {x, Int64s(axes)}, {{"keepdims", keep_dims}});
+}
+
 Tensors WrittenModel::Samples() const {
   Tensors samples;
   for (const Expression& input : inputs) samples.push_back(input.value().Clone());

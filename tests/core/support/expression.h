@@ -81,6 +81,8 @@ Expression Power(const Operand& a, const Operand& b);
 Expression As(ElementType type, const Expression& x);
 Expression Of(const std::string& op_type, const Expression& x);
 Expression Turned(const Expression& x, const Ints& permutation);
+Expression Product(const Expression& a, const Expression& b);
+Expression Mean(const Expression& x, const Ints& axes = {-1}, int keep_dims = 1);
 
 struct WrittenModel {
   ModelWriter model;

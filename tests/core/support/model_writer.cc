@@ -126,10 +126,6 @@ ValueName GraphWriter::UnrankedInput(ElementType type) {
   return TypedInput(TensorTypeProto(type, nullptr));
 }
 
-ValueName GraphWriter::SequenceInput(ElementType type) {
-  return TypedInput(BytesField(4, BytesField(1, TensorTypeProto(type, nullptr))));
-}
-
 ValueName GraphWriter::MapInput(ElementType keys, ElementType values) {
   return TypedInput(BytesField(5, IntField(1, static_cast<int64_t>(keys)) +
                                       BytesField(2, TensorTypeProto(values, nullptr))));

@@ -68,7 +68,6 @@ class GraphWriter {
   // With the type and the sizes of `tensor`.
   ValueName InputLike(const Tensor& tensor);
   ValueName UnrankedInput(ElementType type);
-  ValueName SequenceInput(ElementType type);
   ValueName MapInput(ElementType keys, ElementType values);
   // An initializer.
   ValueName Constant(const Tensor& tensor);

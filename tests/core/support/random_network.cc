@@ -77,7 +77,7 @@ class NetworkGenerator : Drawing {
       case 2:
         return Convolution(x);
       case 3:
-        return Product(x);
+        return AnyProduct(x);
       case 4:
       case 5:
         return Arithmetic(OneOf({"Add", "Mul", "Mul", "Sub", "Max"}), x, WeightsFor(x));
@@ -119,21 +119,20 @@ class NetworkGenerator : Drawing {
                      {"strides", Ints(spatial_rank, OneOf({1, 1, 2}))}});
   }
 
-  Expression Product(const Expression& x) {
+  Expression AnyProduct(const Expression& x) {
     const int64_t depth = x.value().shape().back();
-    if (Chance(4)) return Operator("MatMul", {x, Flipped(x)});
-    if (Chance(8)) return Operator("MatMul", {x, Weights({depth})});
-    if (Chance(6))
-      return Operator("MatMul", {Weights({x.value().shape()[x.value().rank() - 2]}), x});
-    if (Chance(8)) return Operator("MatMul", {x, Weights({2, depth, 3})});
-    return Operator("MatMul", {x, Weights({depth, Between(1, 5)})});
+    if (Chance(4)) return Product(x, Flipped(x));
+    if (Chance(8)) return Product(x, Weights({depth}));
+    if (Chance(6)) return Product(Weights({x.value().shape()[x.value().rank() - 2]}), x);
+    if (Chance(8)) return Product(x, Weights({2, depth, 3}));
+    return Product(x, Weights({depth, Between(1, 5)}));
   }
 
   static Expression Flipped(const Expression& x) {
     Ints permutation;
     while (permutation.size() < x.value().rank()) permutation.push_back(std::ssize(permutation));
     std::swap(permutation.back(), permutation[permutation.size() - 2]);
-    return Operator("Transpose", {x}, {{"perm", permutation}});
+    return Turned(x, permutation);
   }
 
   Expression Activation(const Expression& x) {
@@ -173,7 +172,7 @@ class NetworkGenerator : Drawing {
     }
     const auto mean = [&](const Expression& y) {
       const Ints axes = Chance(8) ? Ints{-2, -1} : Ints{UsuallyLastAxis(y)};
-      return Inner(Operator("ReduceMean", {y, Int64s(axes)}, {{"keepdims", Chance(10) ? 0 : 1}}));
+      return Inner(Mean(y, axes, Chance(10) ? 0 : 1));
     };
     const Expression centered = Chance(3) ? x : Inner(x - mean(x));
     const Expression spread = Operator("Sqrt", {mean(Power(centered, 2)) + kEpsilon});
@@ -184,14 +183,14 @@ class NetworkGenerator : Drawing {
     const auto operand = [&] {
       return Chance(4) ? AnyValue().expression : Chance(2) ? x : x * 0.5;
     };
-    Expression scores = Operator("MatMul", {operand(), Flipped(operand())});
+    Expression scores = Product(operand(), Flipped(operand()));
     for (size_t i = Below(3); i > 0; --i) {
       scores = Inner(Chance(2) ? scores / 3 : scores + WeightsFor(scores));
     }
     Require(Magnitude(scores) < 10, "the softmax is too steep");
     const Expression weights =
         Inner(Operator("Softmax", {scores}, {{"axis", UsuallyLastAxis(scores)}}));
-    const Expression attention = Operator("MatMul", {weights, operand()});
+    const Expression attention = Product(weights, operand());
     return Chance(2) ? attention : Move(Inner(attention), kTransposing);
   }
 
@@ -219,8 +218,7 @@ class NetworkGenerator : Drawing {
     const Expression halves = Int64s({2, x.value().shape()[1] / 2});
     const Expression target =
         Operator("Concat", {SizeLike(x, 0), halves, SizeLike(x, 2), SizeLike(x, 3)}, {{"axis", 0}});
-    const Expression swapped = Operator("Transpose", {Inner(Operator("Reshape", {x, target}))},
-                                        {{"perm", Ints{0, 2, 1, 3, 4}}});
+    const Expression swapped = Turned(Inner(Operator("Reshape", {x, target})), {0, 2, 1, 3, 4});
     return Operator("Reshape", {swapped, Operator("Shape", {x})});
   }
 
