@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "ops/fused_steps.h"
+#include "ops/pool.h"
 #include "ops/transpose.h"
 #include "ops/views.h"
 #include "optimize/queries.h"
@@ -21,22 +23,42 @@ bool TransposesFreely(Wire wire) {
   return IsConstant(wire) || std::ranges::count_if(wire->fact.dims(), is_long) <= 1;
 }
 
+// Whether a product or a pool lies a few nodes before `wire` with no Transpose between, which means
+// that its channels are last.
+bool FollowsProduct(Wire wire, int distance = 6) {
+  if (wire == nullptr || wire->producer == nullptr || wire->MadeBy<Transpose>()) return false;
+  const Node& node = *wire->producer;
+  if (dynamic_cast<const FusingOp*>(node.op.get()) != nullptr || node.As<Pool>()) return true;
+  return distance > 0 && (FollowsProduct(node.input(0), distance - 1) ||
+                          FollowsProduct(node.input(1), distance - 1));
+}
+
+// A move that gives another operand a Transpose must not be worthwhile for that one in turn, or the
+// two would swap for ever.
 bool IsWorthwhile(const Shape& permutation, const Wires& operands) {
-  int saved = 0;
-  int added = 0;
+  Wires saved;
+  Wires added;
+  bool adds_free = false;
   bool is_shared = false;
   for (const Wire operand : operands) {
     if (!operand->fact.has_rank() || operand->fact.rank() > permutation.size()) return false;
     if (IsTransposedBy(operand, permutation)) {
-      saved += TransposesFreely(operand) ? 0 : 1;
+      if (!TransposesFreely(operand)) saved.push_back(operand->producer->input(0));
       is_shared |= !HasOneUse(operand);
     } else if (!TransposesFreely(operand)) {
-      ++added;
+      added.push_back(operand);
+    } else {
+      adds_free |= !IsConstant(operand) && operand->fact.rank() > 0;
     }
   }
-  // A convolution's own Transpose nearly always meets the next convolution's, along every path.
-  if (IsChannelsFirst(permutation)) return added == 0 || saved > 0;
-  return added == 0 && !is_shared;
+  if (saved.empty() && (adds_free || !added.empty())) return false;
+  if (!IsChannelsFirst(permutation)) return added.empty() && !is_shared;
+  // A convolution's own Transpose nearly always meets the next convolution's, along every path. But
+  // with one spatial axis it is its own inverse, and only the nodes before it tell which it is.
+  const auto follows_product = [](Wire wire) { return FollowsProduct(wire); };
+  return added.empty() || permutation.size() > 3 ||
+         (std::ranges::any_of(saved, follows_product) &&
+          std::ranges::none_of(added, follows_product));
 }
 
 }  // namespace

@@ -72,6 +72,18 @@ TEST_CASE("A convolutional network transposes at its ends only") {
   ExpectDeclines("sink-transpose", Turned(FiniteInput({2, 3}), {1, 0}) + FiniteInput({3, 2}));
 }
 
+TEST_CASE("Two operands do not pass a Transpose back and forth") {
+  const auto convolved = [](const Expression& x) {
+    return Operator("Conv", {x, Weights({4, 4, 1})});
+  };
+  const Expression signal = convolved(FiniteInput({"b", 4, "n"}));
+  for (const Expression& other : {FiniteInput({"b", 1, "n"}), FiniteInput({"b", 4, "n"})}) {
+    const auto session = ExpectFires("sink-transpose", convolved(Of("Relu", other * signal)), 2);
+    CHECK(CountNodes(*session, "Transpose") == 3);
+  }
+  ExpectDeclines("sink-transpose", Turned(FiniteInput({2, 3, 3}), {0, 2, 1}) + FiniteInput({3, 3}));
+}
+
 TEST_CASE("Attention is right at any size and under any mask") {
   const auto attend = [](const Expression& scores, const Expression& value, int axis = -1) {
     return Product(Operator("Softmax", {scores}, {{"axis", axis}}), value);
