@@ -66,15 +66,6 @@ async function bundle(entry: string, output: string, platform: Platform, options
   });
 }
 
-/** Options for a format without `import.meta`, where `expression` finds the script's URL. */
-function withScriptUrl(format: 'iife' | 'cjs', expression: string): BuildOptions {
-  return {
-    format,
-    define: { 'import.meta.url': 'sanderlingScriptUrl' },
-    banner: { js: `"use strict";var sanderlingScriptUrl=${expression};` },
-  };
-}
-
 /** Writes the declarations twice, since TypeScript takes a module's format from its folder. */
 function declareTypes(): void {
   const compiler = join(root, 'node_modules/typescript/bin/tsc');
@@ -97,13 +88,16 @@ for (const file of wasmFiles) copyFileSync(join(folder, file), join(dist, file))
 await Promise.all([
   bundle('index.ts', 'sanderling.js', 'browser', { format: 'esm' }),
   bundle('index.ts', 'sanderling.global.js', 'browser', {
-    ...withScriptUrl('iife', 'globalThis.document?.currentScript?.src??location.href'),
+    format: 'iife',
+    define: { 'import.meta.url': 'undefined' },
     globalName: 'sanderling',
   }),
   bundle('workers/worker.ts', WORKERS.browser, 'browser', { format: 'iife' }),
   bundle('index.ts', 'sanderling-node.js', 'node', { format: 'esm' }),
   bundle('index.ts', 'sanderling-node.cjs', 'node', {
-    ...withScriptUrl('cjs', 'require("node:url").pathToFileURL(__filename)'),
+    format: 'cjs',
+    define: { 'import.meta.url': 'scriptUrl' },
+    banner: { js: '"use strict";var scriptUrl=require("node:url").pathToFileURL(__filename);' },
   }),
   bundle('workers/node_worker.ts', WORKERS.node, 'node', { format: 'cjs' }),
   bundle('cli/main.ts', 'cli.js', 'node', { format: 'esm', external: ['sanderling'] }),

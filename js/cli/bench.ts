@@ -2,7 +2,7 @@ import type { Feeds, InferenceSession, Profile } from 'sanderling';
 import { quote } from '../messages.js';
 import { openModel, SESSION_OPTIONS, type Command } from './command.js';
 import { INPUT_OPTION, inventTensor, readFeeds } from './feeds.js';
-import { print, printable, printJson, printTable, showProgress } from './terminal.js';
+import { counted, print, printable, printJson, printTable, showProgress } from './terminal.js';
 
 // V8 needs about this long to recompile the hot kernels with its optimising tier.
 const WARM_UP_MILLISECONDS = 500;
@@ -99,7 +99,7 @@ export const bench: Command = {
       printJson({ simd, threads, runs: times.length, milliseconds, profile });
       return true;
     }
-    print(`${times.length} runs, ${simd} SIMD, ${threads} thread${threads > 1 ? 's' : ''}\n`);
+    print(`${counted(times.length, 'run')}, ${simd} SIMD, ${counted(threads, 'thread')}\n`);
     printTable(
       ['Load', 'First run', 'Best', 'Median', '90th percentile'],
       [Object.values(milliseconds).map((time) => `${time.toFixed(time < 10 ? 3 : 1)} ms`)],

@@ -40,6 +40,11 @@ export function printTable(head: readonly string[], body: readonly (readonly str
   }
 }
 
+/** As `1 run` or `2 runs`. */
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
 /** As `1.25 G`. */
 export function withPrefix(count: number, unit = ''): string {
   const power = Math.min(Math.floor(Math.log10(Math.max(count, 1)) / 3), 4);

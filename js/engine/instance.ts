@@ -2,7 +2,7 @@ import glue from 'built:glue';
 import { host } from '#host';
 import type { ArrayClass, NumericData } from '../element_types.js';
 import { SanderlingError } from '../errors.js';
-import { reasonOf } from '../messages.js';
+import { policyRemedy, reasonOf } from '../messages.js';
 import type { Binding, ThreadWorker } from './binding.js';
 import type { EngineSetup } from './protocol.js';
 
@@ -44,8 +44,10 @@ export class Instance {
     try {
       instance.binding = await instance.#link(setup);
     } catch (cause) {
-      const message = `the engine's wasm file does not fit this version of the package`;
-      throw new SanderlingError('ENGINE_UNAVAILABLE', `${message} (${reasonOf(cause)})`, { cause });
+      // WebKit compiles under any policy, and refuses only here.
+      const remedy = policyRemedy(cause) ?? 'Serve the wasm files of this version of the package';
+      const message = `the engine did not start (${reasonOf(cause)}). ${remedy}`;
+      throw new SanderlingError('ENGINE_UNAVAILABLE', message, { cause });
     }
     instance.binding.startThreads(setup.threads);
     return instance;
@@ -108,7 +110,11 @@ export class Instance {
     const worker = host.startWorker(workerUrl, THREAD_PREFIX + variant, {
       onMessage: (data) => thread.onmessage?.({ data }),
       // The pool never waits for a thread that has not joined it.
-      onDeath: (reason) => console.warn(`sanderling: a thread is missing (${reason}).`),
+      onDeath: (reason) =>
+        console.warn(
+          `sanderling: a thread did not start from ${workerUrl} (${reason}), so runs are slower. ` +
+            "Serve that file as JavaScript, with the page's Cross-Origin-Embedder-Policy.",
+        ),
     });
     const thread: ThreadWorker = {
       postMessage: (message) => worker.post(message, []),

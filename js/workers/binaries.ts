@@ -1,11 +1,11 @@
 /** Chooses, finds and compiles the one wasm file that a host needs. */
 
-import assets from 'built:assets';
+import assets, { workerFile } from 'built:assets';
 import { host } from '#host';
 import type { Variant } from '../engine/protocol.js';
 import { env } from '../env.js';
 import { SanderlingError } from '../errors.js';
-import { reasonOf } from '../messages.js';
+import { policyRemedy, reasonOf } from '../messages.js';
 
 const MAGIC = [0, 0x61, 0x73, 0x6d];
 
@@ -53,10 +53,25 @@ export function wasmName(variant: Variant): string {
   return `sanderling-${variant}.wasm`;
 }
 
+/** The URL of this script if it is a classic one, in which `import.meta` is empty. */
+function findClassicScript(): string | undefined {
+  try {
+    assets[workerFile]?.();
+    return undefined;
+  } catch {
+    const script = globalThis.document?.currentScript as HTMLScriptElement | null | undefined;
+    return script?.src || globalThis.location?.href;
+  }
+}
+
+// A page tells which script is running only while it first runs.
+const classicScript = findClassicScript();
+
 export function assetUrl(name: string): URL {
   try {
-    if (env.assetsUrl)
-      return new URL(name, host.resolve(String(env.assetsUrl).replace(/\/?$/, '/')));
+    const folder = env.assetsUrl && String(env.assetsUrl).replace(/\/?$/, '/');
+    if (folder) return new URL(name, host.resolve(folder));
+    if (classicScript) return new URL(name, classicScript);
     const url = (assets[name] as () => URL)();
     // Vite's development server copies a dependency's code, and leaves its other files behind.
     return new URL(url.href.replace('/node_modules/.vite/deps/', '/node_modules/sanderling/dist/'));
@@ -83,9 +98,9 @@ export function compile(url: URL): Promise<WebAssembly.Module> {
   if (!module) {
     module = fetchAndCompile(url).catch((cause: unknown) => {
       modules.delete(url.href);
-      const remedy = /security.policy|unsafe-eval|CSP/i.test(reasonOf(cause))
-        ? "Add 'wasm-unsafe-eval' to script-src in the Content-Security-Policy"
-        : "Serve that file whole, or set env.assetsUrl to where the package's dist folder is hosted";
+      const remedy =
+        policyRemedy(cause) ??
+        "Serve that file whole, or set env.assetsUrl to where the package's dist folder is hosted";
       const message = `the engine did not load from ${url.href} (${reasonOf(cause)}). ${remedy}`;
       throw unavailable(message, cause);
     });
