@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { after, before, describe, test, type TestContext } from 'node:test';
-import { brotliCompressSync } from 'node:zlib';
+import { brotliCompressSync, constants } from 'node:zlib';
 
 import type { Browser } from 'playwright-core';
 
@@ -29,6 +29,12 @@ function packageFile(path: string): Buffer {
   return readFileSync(app.path(`node_modules/sanderling/dist${path}`));
 }
 
+/** Servers compress static files at the top quality, which saves a tenth more but takes long. */
+function compressedSize(path: string): number {
+  const params = { [constants.BROTLI_PARAM_QUALITY]: 9 };
+  return brotliCompressSync(packageFile(path), { params }).length;
+}
+
 function version(factor: number, validator = 'ETag'): Route {
   return file(scaleModel(floats(factor)), { [validator]: `"${factor}"` });
 }
@@ -45,7 +51,7 @@ for (const isolated of [false, true]) {
     assert.deepEqual(await Promise.all([site.run(), site.run()]), [2, 2]);
     const paths = site.requests.map((line) => line.slice(4)).filter((p) => /sanderling/.test(p));
     assert.equal(paths.filter((path) => path.endsWith('.wasm')).length, 1);
-    const sizes = [...new Set(paths)].map((path) => brotliCompressSync(packageFile(path)).length);
+    const sizes = [...new Set(paths)].map(compressedSize);
     const total = sizes.reduce((sum, size) => sum + size);
     t.diagnostic(`${sizes.join(' + ')} = ${total} bytes with brotli`);
     assert.ok(total <= MOST_BYTES, `${total} bytes`);
@@ -84,6 +90,22 @@ test('a wrong MIME type of the wasm or the model does no harm', async (t) => {
   site.routes.set(WASM, file(packageFile(WASM), { 'Content-Type': 'text/plain' }));
   site.routes.set(MODEL, file(scaleModel(), { 'Content-Type': 'text/html' }));
   assert.equal(await site.run(), 2);
+});
+
+test('a grown engine ends with its threads', { timeout: 120_000 }, async (t) => {
+  const { page } = await open(t, await exampleHeaders('isolation'));
+  const ends: Promise<unknown>[] = [];
+  page.on('worker', (worker) => ends.push(new Promise((resolve) => worker.on('close', resolve))));
+  const thread = page.waitForEvent('worker', { predicate: () => ends.length === 2, timeout: 0 });
+  await page.evaluate(`(async () => {
+    const { env, InferenceSession, Tensor } = await import('/sanderling.js');
+    env.wasm.numThreads = 2;
+    globalThis.session = await InferenceSession.create('${MODEL}');
+    await session.run({ x: new Tensor(new Float32Array(5e6)) });
+  })()`);
+  await thread;
+  await page.evaluate('session.release()');
+  await Promise.all(ends);
 });
 
 // Chromium can no longer turn SIMD off, so the page plays an older browser.

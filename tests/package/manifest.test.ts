@@ -10,11 +10,11 @@ before(async () => (app = await App.withTarball({ thirdParties: true })));
 after(() => app.remove());
 
 test('publint has nothing to say', async () => {
-  assert.match(await app.shell('npx --no -- publint --strict sanderling-*.tgz'), /All good/);
+  assert.match(await app.shell('npx --no -- publint --strict sanderling.tgz'), /All good/);
 });
 
 test('the types resolve in every kind of project', async () => {
-  assert.match(await app.shell('npx --no -- attw sanderling-*.tgz'), /No problems found/);
+  assert.match(await app.shell('npx --no -- attw sanderling.tgz'), /No problems found/);
 });
 
 test("code that is typed for onnxruntime-web's names compiles", async () => {

@@ -6,6 +6,7 @@ import { promisify } from 'node:util';
 
 import { locate, ROOT } from '../../../tools/locate.js';
 import { node, writeModel } from '../../node/support/model_writer.js';
+import { packedTarball } from './tarball.js';
 
 const SOURCES = `${ROOT}tests/package`;
 // Hard links spare the copying of 750 MB. Bundlers would see through symbolic ones.
@@ -43,8 +44,8 @@ export class App {
   /** With `thirdParties`, it also has the clients, bundlers and checkers of third_parties/. */
   static async withTarball({ thirdParties = false } = {}): Promise<App> {
     const app = await App.create();
-    const tarball = await app.shell('npm pack --ignore-scripts --silent "$1"', ROOT);
-    await app.shell('npm install --offline --no-audit --ignore-scripts "./$1"', tarball);
+    await cp(packedTarball(), app.path('sanderling.tgz'));
+    await app.shell('npm install --offline --no-audit --ignore-scripts ./sanderling.tgz');
     if (thirdParties) await app.shell(LINK_OR_COPY, locate('third-parties'));
     return app;
   }

@@ -12,14 +12,14 @@ export interface Visitor {
 }
 
 interface Tab {
-  goto(url: string): Promise<unknown>;
+  goto(url: string, options: { timeout: number }): Promise<unknown>;
   title(): Promise<string>;
 }
 
 const PATIENCE = 120_000;
 
 async function readReport(tab: Tab, url: string, faults: string[] = []): Promise<unknown> {
-  await tab.goto(url);
+  await tab.goto(url, { timeout: PATIENCE });
   for (const end = Date.now() + PATIENCE; Date.now() < end; await setTimeout(50)) {
     const title = await tab.title();
     assert.deepEqual(faults, []);
