@@ -1,4 +1,5 @@
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
 #include <cstring>
 
 #include "base/error.h"
@@ -88,7 +89,7 @@ TEST_CASE("models that are unusual but valid load") {
     declared.set_elem_type(1);
     declared.mutable_shape()->add_dim()->set_dim_param("made up");
   }
-  SECTION("a sparse initializer") {
+  SECTION("a sparse initializer, or a sparse Constant") {
     onnx::SparseTensorProto& sparse = *sample.graph().add_sparse_initializer();
     *sparse.mutable_values() = sample.weights();
     sparse.add_dims(2);
@@ -99,6 +100,16 @@ TEST_CASE("models that are unusual but valid load") {
     SECTION("with coordinates") { indices.add_dims(1); }
     for (const int index : {0, 1}) indices.add_int64_data(index);
     sample.graph().clear_initializer();
+    if (GENERATE(false, true)) {
+      onnx::NodeProto& constant = *sample.graph().add_node();
+      constant.set_op_type("Constant");
+      constant.add_output(sparse.values().name());
+      onnx::AttributeProto& value = *constant.add_attribute();
+      value.set_name("sparse_value");
+      value.set_type(onnx::AttributeProto::SPARSE_TENSOR);
+      *value.mutable_sparse_tensor() = sparse;
+      sample.graph().clear_sparse_initializer();
+    }
   }
   ExpectSampleResult(*sample.Load());
 }
