@@ -9,30 +9,23 @@ import json
 import os
 import re
 import sys
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Optional
 from xml.etree import ElementTree
 
 import toolchain
 from build import build_package
 from cmake_trees import native_tree
-from commands import ROOT, announce, run
+from commands import ROOT, run
 from fuzz import fuzz
-from lint import LINTERS
+from lanes import Step, report_of, run_lanes, run_step
+from lint import lint_cpp, lint_python, lint_scripts
 from reformat import reformat
 from test_core import test_core
 from test_differential import test_differential
 
 LARGEST_BINARY = 2_000_000
-REPORT = ROOT / "build" / "test-report"
-
-# A step exits if it fails. One that holds many tests writes REPORT, and has a function that reads
-# from it how many passed and failed.
-Counter = Callable[[str], tuple[int, int]]
-Step = tuple[str, Callable[[], None], Optional[Counter]]
 
 
 def check_sizes() -> None:
@@ -51,11 +44,13 @@ def check_thread_pool() -> None:
     run(tree.folder / "tests" / "threads" / "thread_pool_races")
 
 
-def run_node_tests(node: toolchain.Component, folder: str, models: Sequence[str]) -> None:
+def run_node_tests(
+    node: toolchain.Component, folder: str, models: Sequence[str], report: Path
+) -> None:
     """Runs the test files of tests/`folder` on the Node of a component."""
     program = node.program("node")
     reporters = ["--test-reporter=spec", "--test-reporter-destination=stdout"]
-    reporters += ["--test-reporter=tap", f"--test-reporter-destination={REPORT}"]
+    reporters += ["--test-reporter=tap", f"--test-reporter-destination={report}"]
     files = sorted(ROOT.glob(f"tests/{folder}/*.test.ts"))
     variables = {
         "PATH": f"{program.parent}{os.pathsep}{os.environ['PATH']}",
@@ -76,56 +71,43 @@ def count_catch2(report: str) -> tuple[int, int]:
     return int(cases.attrib["successes"]), int(cases.attrib["failures"])
 
 
-def steps(folders: Sequence[str]) -> Iterator[Step]:
-    """Yields what `npm test` does, in order."""
-    yield "formatting", partial(reformat, check_only=True), None
-    for linter in LINTERS:
-        yield linter.__name__.replace("_", " "), linter, None
-    reporters = ["--reporter=console", f"--reporter=xml::out={REPORT}"]
-    yield "core", partial(test_core, reporters), count_catch2
-    yield "thread pool", check_thread_pool, None
-    yield "release build", build_package, None
-    yield "size", check_sizes, None
-    yield "fuzzers", fuzz, None
-    yield "differential", partial(test_differential, ["--types"]), None
-    for name, node, folder in (
-        ("Node 20, plain SIMD", toolchain.OLDEST_NODE, "node"),
-        ("Node 26, relaxed SIMD", toolchain.COMPILERS, "node"),
-        ("Chromium", toolchain.COMPILERS, "browser"),
-        ("packed tarball", toolchain.COMPILERS, "package"),
-    ):
-        yield name, partial(run_node_tests, node, folder, folders), count_tap
+def lanes(models: Sequence[str]) -> list[list[Step]]:
+    """Returns the steps that follow the release build, with the longest lanes first."""
 
+    def node_tests(name: str, node: toolchain.Component, folder: str) -> list[Step]:
+        return [
+            Step(name, partial(run_node_tests, node, folder, models, report_of(name)), count_tap)
+        ]
 
-def attempt(action: Callable[[], None], count: Counter | None) -> tuple[int, int]:
-    """Returns how many of a step's tests passed and failed."""
-    REPORT.unlink(missing_ok=True)
-    failed = 0
-    try:
-        action()
-    except SystemExit as stop:
-        print(stop.code, file=sys.stderr, flush=True)
-        failed = 1
-    try:
-        counts = count(REPORT.read_text()) if count else (1 - failed, failed)
-    except (OSError, KeyError, ValueError, ElementTree.ParseError):
-        # The step ended before it had written its report.
-        return 0, 1
-    return counts[0], max(counts[1], failed)
+    reporters = ["--reporter=console", f"--reporter=xml::out={report_of('core')}"]
+    return [
+        # These share the CMake trees, and the fuzzers start from the models of the core's tests.
+        [
+            Step("core", partial(test_core, reporters), count_catch2),
+            Step("thread pool", check_thread_pool),
+            Step("fuzzers", fuzz),
+            Step("lint C++", lint_cpp),
+        ],
+        node_tests("packed tarball", toolchain.COMPILERS, "package"),
+        node_tests("Node 20, plain SIMD", toolchain.OLDEST_NODE, "node"),
+        node_tests("Node 26, relaxed SIMD", toolchain.COMPILERS, "node"),
+        node_tests("Chromium", toolchain.COMPILERS, "browser"),
+        [Step("differential", partial(test_differential, ["--types"]))],
+        [
+            Step("formatting", partial(reformat, check_only=True)),
+            Step("lint Python", lint_python),
+            Step("lint TypeScript", lint_scripts),
+        ],
+    ]
 
 
 def main() -> None:
-    REPORT.parent.mkdir(exist_ok=True)
-    folders = [str(Path(folder).resolve()) for folder in sys.argv[1:]]
-    lines, passed, failed = [], 0, 0
-    for name, action, count in steps(folders):
-        announce(f"Step: {name}")
-        start = time.monotonic()
-        good, bad = attempt(action, count)
-        passed, failed = passed + good, failed + bad
-        verdict = f"FAILED {bad} of {good + bad}" if bad else f"ok {good}"
-        lines.append(f"{name:<24}{time.monotonic() - start:5.0f} s  {verdict}")
-    print("", *lines, "", f"{passed} passed, {failed} failed", sep="\n")
+    models = [str(Path(folder).resolve()) for folder in sys.argv[1:]]
+    outcomes = [run_step(Step("release build", build_package)), run_step(Step("size", check_sizes))]
+    outcomes += run_lanes(lanes(models))
+    passed = sum(outcome.passed for outcome in outcomes)
+    failed = sum(outcome.failed for outcome in outcomes)
+    print("", *outcomes, "", f"{passed} passed, {failed} failed", sep="\n")
     sys.exit(1 if failed else 0)
 
 
