@@ -23,6 +23,8 @@ void Call::Set(size_t output, const Value& value) const {
   const Tensor source = value.tensor().Contiguous();
   const Tensor& target = Allocate(output, source.type(), source.shape());
   if (source.count() > 0) std::memmove(target.data(), source.data(), source.byte_size());
+  // The strings belong to `value`, which may not outlive this call.
+  target.AdoptStrings();
 }
 
 Controller::~Controller() = default;

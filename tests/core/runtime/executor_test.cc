@@ -170,6 +170,23 @@ TEST_CASE("a Scan reads and writes along any axis in either direction") {
   ExpectEqual(Run(model, {Floats({2, 0}, {})})[0], Floats({2, 0}, {}));
 }
 
+TEST_CASE("strings that a body makes outlive the body") {
+  ModelWriter model;
+  GraphWriter body = model.Subgraph();
+  const ValueName state = body.UnrankedInput(kString);
+  const ValueName joined = body.Add("StringConcat", {state, body.UnrankedInput(kString)});
+  body.Output(joined);
+  body.Output(joined);
+  const ValueNames inputs{model.Constant(Strings({}, {"a"})), model.Input(kString, {"n"})};
+  for (const ValueName& name :
+       model.AddNode("Scan", inputs, {{"body", body}, {"num_scan_inputs", 1}}, 2)) {
+    model.Output(name);
+  }
+  const Tensors outputs = Run(model, {Strings({2}, {"b", "c"})});
+  ExpectEqual(outputs[0], Strings({}, {"abc"}));
+  ExpectEqual(outputs[1], Strings({2}, {"ab", "abc"}));
+}
+
 TEST_CASE("a fault in a branch is raised only if the branch runs") {
   ModelWriter model;
   const ValueName condition = model.Input(kBool, {});
