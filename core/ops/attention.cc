@@ -24,8 +24,11 @@ Sizes SizesOf(const Fact& fact, const AxisOrder& order) {
 }
 
 Dim CommonHeads(Dim a, Dim b) {
-  if (!a.is_integer() || !b.is_integer() || a == 0 || b == 0) return Broadcast(a, b);
-  Require(a.value() % b.value() == 0 || b.value() % a.value() == 0,
+  if (a == b || a == 0 || b == 0 || a == 1 || b == 1) return Broadcast(a, b);
+  // No formula serves two symbols: 0 heads with 1 give 0, but 2 with 4 give 4.
+  if (!a.is_integer() && !b.is_integer()) return Dim::Unknown();
+  Require(!a.is_integer() || !b.is_integer() || a.value() % b.value() == 0 ||
+              b.value() % a.value() == 0,
           "{} heads cannot be shared evenly with {}", a, b);
   return Max(a, b);
 }
@@ -66,11 +69,13 @@ Facts Attention::Infer(const Inputs& in) const {
   const Dim keys = Broadcast(key[kPositions], mask.back());
   Require(MayEqual(keys, value[kPositions]), "there are {} keys but {} values", keys,
           value[kPositions]);
-  for (const Sizes& other : {key, value, mask}) {
+  for (const Axis axis : {kBatch, kHeads, kPositions}) {
+    sizes[axis] = Broadcast(sizes[axis], mask[axis]);
+  }
+  for (const Sizes& other : {key, value}) {
     sizes[kBatch] = Broadcast(sizes[kBatch], other[kBatch]);
     sizes[kHeads] = CommonHeads(sizes[kHeads], other[kHeads]);
   }
-  sizes[kPositions] = Broadcast(sizes[kPositions], mask[kPositions]);
   sizes[kFeatures] = value[kFeatures];
 
   Dims dims(sizes.size());

@@ -61,6 +61,16 @@ TEST_CASE("a mask of bools, a short mask and the causal rule all shut keys out")
               Floats({1, 1, 3, 1}, {1.5, 1.5, 1.5}));
 }
 
+TEST_CASE("attention does not take the keys' heads for the query's") {
+  ModelWriter model(23);
+  const ValueName query = model.Input(ElementType::kFloat32, {1, "heads", 1, 2});
+  const ValueName shared = model.Input(
+      ElementType::kFloat32, {1, GENERATE(DeclaredSize(3), DeclaredSize("groups")), 2, 2});
+  model.Output(model.Add("Shape", {model.Add("Attention", {query, shared, shared})}));
+  ExpectEqual(Run(model, {RandomFloats({1, 6, 1, 2}, 1), RandomFloats({1, 3, 2, 2}, 2)})[0],
+              Int64s({1, 6, 1, 2}));
+}
+
 TEST_CASE("attention names heads that do not divide") {
   const Tensor three = RandomFloats({1, 3, 2, 2}, 1);
   const Tensor two = RandomFloats({1, 2, 2, 2}, 2);
