@@ -1,6 +1,8 @@
 #include "tensor/buffer.h"
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
 #include <cstdlib>
 #include <cstring>
 #include <utility>
@@ -27,6 +29,27 @@ void Charge(MemoryAccount* account, size_t bytes) {
   account->peak = std::max(account->peak, account->used);
 }
 
+#ifdef __EMSCRIPTEN__
+// Emscripten's aligned_alloc looks for more room than it keeps, so a weight that is packed would
+// never fit where one of its size was freed, and loading would take twice the memory.
+std::byte* AllocateAligned(size_t bytes) {
+  auto* const block = static_cast<std::byte*>(std::malloc(bytes + Buffer::kAlignment));
+  if (block == nullptr) return nullptr;
+  const size_t gap = Buffer::kAlignment - reinterpret_cast<uintptr_t>(block) % Buffer::kAlignment;
+  block[gap - 1] = static_cast<std::byte>(gap);
+  return block + gap;
+}
+
+void FreeAligned(std::byte* data) { std::free(data - std::to_integer<size_t>(data[-1])); }
+#else
+// With no gap, in which the sanitizers would miss a stray access.
+std::byte* AllocateAligned(size_t bytes) {
+  return static_cast<std::byte*>(std::aligned_alloc(Buffer::kAlignment, bytes));
+}
+
+void FreeAligned(std::byte* data) { std::free(data); }
+#endif
+
 size_t CostOf(std::string_view text) { return sizeof(std::string) + text.size(); }
 
 }  // namespace
@@ -41,15 +64,14 @@ std::shared_ptr<Buffer> Buffer::Allocate(size_t size) { return std::make_shared<
 Buffer::Buffer(size_t size)
     : size_(CheckedBytes({size})), serial_(++last_serial), account_(current_account) {
   CheckRoom(account_.get(), size);
-  data_ =
-      static_cast<std::byte*>(std::aligned_alloc(kAlignment, RoundUp(size + kPadding, kAlignment)));
+  data_ = AllocateAligned(RoundUp(size + kPadding, kAlignment));
   if (data_ == nullptr) Fail(ErrorCode::kOutOfMemory, "there is no memory left for {} bytes", size);
   std::memset(data_ + size, 0, kPadding);
   Charge(account_.get(), size);
 }
 
 Buffer::~Buffer() {
-  std::free(data_);
+  FreeAligned(data_);
   if (!account_) return;
   account_->used -= size_;
   for (const std::string& text : strings_) account_->used -= CostOf(text);

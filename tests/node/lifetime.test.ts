@@ -49,6 +49,21 @@ function rows(count: number): Tensor {
   return new Tensor(new Float32Array(count * 64), [count, 64]);
 }
 
+test('a packed weight takes the room that another has left', async (t) => {
+  const memories = watchMemories(t);
+  const names = Array.from({ length: 48 }, (_, index) => `w${index}`);
+  const weight = new Tensor(new Float32Array(512 * 512).fill(1), [512, 512]);
+  const model = writeModel({
+    inputs: { h0: 'float32[rows,512]' },
+    initializers: Object.fromEntries(names.map((name) => [name, weight])),
+    nodes: names.map((name, index) => node('MatMul', [`h${index}`, name], `h${index + 1}`)),
+    outputs: { [`h${names.length}`]: '' },
+  });
+  await open(t, model, { worker: false });
+  const ratio = memories[0].buffer.byteLength / model.length;
+  assert.ok(ratio < 1.5, `the heap is ${ratio} times the model`);
+});
+
 test('memory stays flat', async (t) => {
   const memories = watchMemories(t);
   const options = { worker: false };
@@ -77,6 +92,8 @@ test('memory stays flat', async (t) => {
 });
 
 test('a worker whose heap has grown ends with its last session', async () => {
+  // No engine has had a worker yet, but the loader of TypeScript may have.
+  workers.length = 0;
   const session = await InferenceSession.create(hungryModel());
   await session.run(hungryFeeds(1e7));
   const [worker, ...others] = running();
