@@ -77,7 +77,7 @@ refuses('NOT_A_MODEL', {
 refuses('INVALID_MODEL', {
   'a cycle': [
     () => model([node('Add', ['x', 'y'], 'a'), node('Neg', ['a'], 'y')]),
-    /cycle through node "a"/,
+    /cycle through Add "a"/,
   ],
   'an undefined value': [() => model([node('Neg', ['z'], 'y')]), /"y".* reads "z", which nothing/],
   'an undefined output': [() => model([]), /Nothing defines the output "y"/],

@@ -9,6 +9,7 @@ import { bytesOf } from '../../js/element_types.js';
 import { fails, open, temporaryFolder, valuesOf } from './support/checks.js';
 import { serve } from './support/http.js';
 import { floats, scaleModel } from './support/models.js';
+import { testFault } from './support/survival.js';
 
 // Several of the pieces in which a file goes to the engine.
 const SIZE = 700_000;
@@ -80,7 +81,7 @@ test('external data is found beside a path, or in the option', async (t) => {
   await hasTheWeights(await open(t, model, { externalData: [join(folder, 'w.bin')] }));
 });
 
-test('external data that is missing or too short is named', async (t) => {
+testFault('external data that is missing or too short is named', async (t) => {
   const model = externalModel('w.bin');
   await fails(() => open(t, model), 'READ_FAILED', /"w\.bin".*externalData/);
   const origin = await serveFiles(t, { '/m.onnx': model });
@@ -93,7 +94,7 @@ test('external data that is missing or too short is named', async (t) => {
   );
 });
 
-test("external data never comes from outside the model's folder", async (t) => {
+testFault("external data never comes from outside the model's folder", async (t) => {
   const parent = temporaryFolder(t);
   const [outside, path] = [join(parent, 'w.bin'), join(parent, 'model', 'm.onnx')];
   mkdirSync(join(parent, 'model'));

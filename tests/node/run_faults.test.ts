@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { Tensor, type ErrorCode } from 'sanderling';
 import type { TensorLike } from '../../js/element_types.js';
 import { fails, open, valuesOf } from './support/checks.js';
-import { node, writeModel } from './support/model_writer.js';
+import { node, writeModel, type Attribute } from './support/model_writer.js';
 import { count, ENDLESS, floats, loopModel, scaleModel } from './support/models.js';
 import { CAPPED, testFault } from './support/survival.js';
 
@@ -14,6 +14,7 @@ const ones = (...dims: number[]) =>
 
 interface Fault {
   op: string;
+  attributes?: Record<string, Attribute>;
   /** Operands that work, before the fault and after it. */
   good: TensorLike[];
   bad: TensorLike[];
@@ -62,10 +63,11 @@ const FAULTS: Record<string, Fault> = {
     op: 'MatMul',
     good: [ones(2, 3), ones(3, 2)],
     bad: [ones(2, 3), ones(4, 2)],
-    message: /: .*3.*4/,
+    message: /: [^(]*3[^(]*4/,
   },
   'a mismatched Conv': {
     op: 'Conv',
+    attributes: { kernel_shape: [1] },
     good: [ones(1, 2, 3), ones(1, 2, 1)],
     bad: [ones(1, 2, 3), ones(1, 5, 1)],
     message: /channels/,
@@ -80,14 +82,14 @@ const FAULTS: Record<string, Fault> = {
   'an output of too many axes': grow('LIMIT_EXCEEDED', /13 axes/, ...Array<number>(13).fill(1)),
 };
 
-for (const [name, { op, good, bad, message, code }] of Object.entries(FAULTS)) {
+for (const [name, { op, attributes, good, bad, message, code }] of Object.entries(FAULTS)) {
   testFault(name, async (t) => {
     const named = <T>(values: T[]) => Object.fromEntries(values.map((v, i) => [`x${i}`, v]));
     const inputs = named(good.map(({ type }) => type));
-    const nodes = [node(op, Object.keys(inputs), 'y')];
+    const nodes = [node(op, Object.keys(inputs), 'y', attributes)];
     const session = await open(t, writeModel({ inputs, nodes, outputs: { y: '' } }), CAPPED);
     const before = valuesOf((await session.run(named(good))).y);
-    const blamed = new RegExp(`^Node "y" \\(${op}.*${message.source}`);
+    const blamed = new RegExp(`^${op} "y".*${message.source}`);
     await fails(() => session.run(named(bad)), code ?? 'OPERATOR_FAILED', blamed);
     assert.deepEqual(valuesOf((await session.run(named(good))).y), before);
   });

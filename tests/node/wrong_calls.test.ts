@@ -6,6 +6,7 @@ import { InferenceSession, Tensor, type ErrorCode } from 'sanderling';
 import { fails, MODES, open, valuesOf } from './support/checks.js';
 import { node, writeModel } from './support/model_writer.js';
 import { floats, hungryFeeds, hungryModel, identityModel, scaleModel } from './support/models.js';
+import { CAPPED, testFault, TIME_LIMIT } from './support/survival.js';
 
 const pair = floats(1, 2);
 
@@ -81,10 +82,11 @@ const WRONG_LOADS: [name: string, model: unknown, options: object, ErrorCode, Re
   ],
 ];
 
-for (const [mode, options] of MODES) {
+for (const [mode, uncapped] of MODES) {
+  const options = { ...uncapped, memoryLimit: CAPPED.memoryLimit };
   describe(mode, () => {
     for (const [name, args, message, code = 'INVALID_INPUT'] of WRONG_RUNS) {
-      test(`a run with ${name}`, async (t) => {
+      testFault(`a run with ${name}`, async (t) => {
         const session = await open(t, identityModel('float32[2]'), options);
         await fails(() => Reflect.apply(session.run, session, args), code, message);
         assert.deepEqual(valuesOf((await session.run({ x: pair })).y), [1, 2]);
@@ -92,7 +94,7 @@ for (const [mode, options] of MODES) {
     }
 
     for (const [name, model, wrong, code, message] of WRONG_LOADS) {
-      test(`loading ${name}`, async (t) => {
+      test(`loading ${name}`, { timeout: TIME_LIMIT }, async (t) => {
         const older = await open(t, good, options);
         await fails(() => open(t, model as string, { ...options, ...wrong }), code, message);
         for (const session of [older, await open(t, good, options)]) {
@@ -101,16 +103,16 @@ for (const [mode, options] of MODES) {
       });
     }
 
-    test('a run past memoryLimit, or past all memory', async (t) => {
+    testFault('a run past memoryLimit, or past all memory', async (t) => {
       const capped = await open(t, hungryModel(), { ...options, memoryLimit: 1e6 });
       await fails(() => capped.run(hungryFeeds(1e6)), 'OUT_OF_MEMORY', /limit/i);
       assert.deepEqual(valuesOf((await capped.run(hungryFeeds(1000))).y), [1000]);
-      const free = await open(t, hungryModel(), options);
+      const free = await open(t, hungryModel(), uncapped);
       await fails(() => free.run(hungryFeeds(2e9)), 'OUT_OF_MEMORY', /Expand/);
       assert.deepEqual(valuesOf((await free.run(hungryFeeds(1e6))).y), [1e6]);
     });
 
-    test('use after release', async () => {
+    testFault('use after release', async () => {
       const session = await InferenceSession.create(good, options);
       await session.release();
       await fails(() => session.run({ x: pair }), 'RELEASED', /session has been released/);

@@ -1,6 +1,8 @@
 // Tests of faults, each of which also checks that the engine goes on working.
 import assert from 'node:assert/strict';
-import { after, before, test, type TestContext } from 'node:test';
+import { syncBuiltinESMExports } from 'node:module';
+import os from 'node:os';
+import { after, before, mock, test, type TestContext } from 'node:test';
 
 import { InferenceSession } from 'sanderling';
 import { open, valuesOf } from './checks.js';
@@ -8,7 +10,11 @@ import { floats, scaleModel } from './models.js';
 
 /** In a worker, so that the time limit can end a test that hangs. */
 export const CAPPED = { worker: true, memoryLimit: 64 << 20 };
-const TIME_LIMIT = 120_000;
+export const TIME_LIMIT = 120_000;
+
+// With more cores the sessions would get a worker each, and a fault could not reach the older one.
+mock.method(os, 'availableParallelism', () => 1);
+syncBuiltinESMExports();
 
 let older: InferenceSession;
 
