@@ -11,18 +11,18 @@ import subprocess
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from itertools import count, islice
+from itertools import chain, count, islice
 from pathlib import Path
 
 import numpy as np
-from onnx import defs, numpy_helper
+from onnx import defs
 
 import recipes_arithmetic  # noqa: F401
 import recipes_layers  # noqa: F401
 import recipes_learning  # noqa: F401
 import recipes_movement  # noqa: F401
-from draw import RECIPES, Array, Draw, element_types
-from oracles import ORACLES, Oracles, Outputs
+from draw import RECIPES, Draw, element_types
+from oracles import ORACLES, Outputs, ask, encode
 from rulings import ruling_on
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -82,13 +82,6 @@ def tolerance(d: Draw, outputs: Outputs) -> dict[str, float]:
     return {"rtol": step, "scaled": step, "atol": step / 8}
 
 
-def encode(value: Array | list[Array], name: str) -> bytes:
-    """Returns a file of a data set."""
-    if isinstance(value, list):
-        return bytes(numpy_helper.from_list(value, name).SerializeToString())
-    return bytes(numpy_helper.from_array(np.asarray(value), name).SerializeToString())
-
-
 def write_case(folder: Path, d: Draw, outputs: Outputs) -> None:
     """Writes a folder for `sanderling test`, where a random part of the operands is constant."""
     fed = {name: array for name, array in d.tensors().items() if d.chance(0.7)}
@@ -109,40 +102,54 @@ def describe(d: Draw) -> str:
     return f"opset {d.opset} {operands} {attributes}"
 
 
-def run_batch(cases: dict[str, Draw], folder: Path, oracles: Oracles, tally: Counter[str]) -> None:
-    """Runs cases, prints those that are unexplained, and leaves only their folders."""
-    asked: dict[str, list[str]] = {}
-    for label, d in cases.items():
-        model = d.model().SerializeToString()
-        answers = {n: None if ruling_on(n, d) else oracles.ask(n, model) for n in ORACLES}
-        known = {name: outputs for name, outputs in answers.items() if outputs is not None}
-        tally[f"compared with {' and '.join(known)}" if known else "without an oracle"] += 1
-        asked[label] = list(known)
-        # Without an oracle the case must still run, and an empty output stands in.
-        is_sequence = re.match("Sequence[CEIM]|SplitTo", d.op)
-        stand_in: Outputs = [[] if is_sequence else np.zeros(0)]
-        # Oracles that agree in every bit need only one run.
-        distinct = {
-            tuple(encode(output, "") for output in outputs): (name, outputs)
-            for name, outputs in (known or {"none": stand_in}).items()
-        }
-        for name, outputs in distinct.values():
-            write_case(folder / f"{label}.{name}", d, outputs)
+def consult(cases: dict[str, Draw]) -> dict[str, dict[str, Outputs]]:
+    """Returns for each case the answers of the oracles that have one and are to be believed."""
+    models = {label: d.model().SerializeToString() for label, d in cases.items()}
+    pairs = [(label, n) for label, d in cases.items() for n in ORACLES if not ruling_on(n, d)]
+    known: dict[str, dict[str, Outputs]] = {label: {} for label in cases}
+    for (label, name), outputs in zip(pairs, ask([(n, models[label]) for label, n in pairs])):
+        if outputs is not None:
+            known[label][name] = outputs
+    return known
 
-    command = ["node", str(ROOT / "dist" / "cli.js"), "test", "--json", str(folder)]
-    report = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)
-    unexplained = set()
-    for result in report["cases"]:
-        label, oracle = result["name"].split(".")
-        problems = result["problems"]
-        if problems and (oracle != "none" or re.match("[A-Z_]+: ", problems[0])):
-            unexplained.add(label)
-            print(
-                f"{result['name']} of {asked[label]}: {describe(cases[label])}\n    {problems[0]}"
-            )
-        else:
-            shutil.rmtree(result["folder"])
-    tally["unexplained"] += len(unexplained)
+
+class Batch:
+    """Cases that the engine runs while the oracles answer the next ones."""
+
+    def __init__(self, cases: dict[str, Draw], folder: Path) -> None:
+        self._cases, self._known = cases, consult(cases)
+        for label, d in cases.items():
+            # Without an oracle the case must still run, and an empty output stands in.
+            is_sequence = re.match("Sequence[CEIM]|SplitTo", d.op)
+            stand_in: Outputs = [[] if is_sequence else np.zeros(0)]
+            # Oracles that agree in every bit need only one run.
+            distinct = {
+                tuple(encode(output, "") for output in outputs): (name, outputs)
+                for name, outputs in (self._known[label] or {"none": stand_in}).items()
+            }
+            for name, outputs in distinct.values():
+                write_case(folder / f"{label}.{name}", d, outputs)
+        command = ["node", str(ROOT / "dist" / "cli.js"), "test", "--json", str(folder)]
+        self._engine = subprocess.Popen(command, stdout=subprocess.PIPE)
+
+    def judge(self) -> Counter[str]:
+        """Prints the cases that are unexplained, leaves only their folders, and counts all."""
+        unexplained = set()
+        for result in json.loads(self._engine.communicate()[0])["cases"]:
+            label, oracle = result["name"].split(".")
+            problems = result["problems"]
+            if problems and (oracle != "none" or re.match("[A-Z_]+: ", problems[0])):
+                unexplained.add(label)
+                title = f"{result['name']} of {list(self._known[label])}"
+                print(f"{title}: {describe(self._cases[label])}\n    {problems[0]}", flush=True)
+            else:
+                shutil.rmtree(result["folder"])
+        tally = Counter(
+            f"compared with {' and '.join(known)}" if known else "without an oracle"
+            for known in self._known.values()
+        )
+        tally.update(cases=len(self._cases), unexplained=len(unexplained))
+        return tally
 
 
 def main() -> None:
@@ -154,16 +161,20 @@ def main() -> None:
     parser.add_argument("--folder", type=Path, default=ROOT / "build" / "differential")
     arguments = parser.parse_args()
     operators = sorted(op for op in RECIPES if re.fullmatch(arguments.operators, op))
-    streams = [typed_cases(operators if arguments.types else [])]
-    streams.append(islice(random_cases(operators, arguments.seed), arguments.cases))
+    stream = chain(
+        typed_cases(operators if arguments.types else []),
+        islice(random_cases(operators, arguments.seed), arguments.cases),
+    )
 
     shutil.rmtree(arguments.folder, ignore_errors=True)
-    oracles = Oracles()
     tally: Counter[str] = Counter()
-    for stream in streams:
-        while batch := dict(islice(stream, BATCH)):
-            run_batch(batch, arguments.folder / str(tally["cases"]), oracles, tally)
-            tally["cases"] += len(batch)
+    running: list[Batch] = []
+    for number, cases in enumerate(iter(lambda: dict(islice(stream, BATCH)), {})):
+        running.append(Batch(cases, arguments.folder / str(number)))
+        if len(running) > 1:
+            tally.update(running.pop(0).judge())
+    for batch in running:
+        tally.update(batch.judge())
     print(*(f"{number:>7} {what}" for what, number in sorted(tally.items())), sep="\n")
     sys.exit(1 if tally["unexplained"] else 0)
 

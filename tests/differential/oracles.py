@@ -2,20 +2,33 @@
 
 from __future__ import annotations
 
+import contextlib
 import multiprocessing
+import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from multiprocessing.connection import Connection
 
 import numpy as np
 import onnx
+import onnx.reference.ops  # Here, so that each process that answers has it already.
 import onnxruntime
+from onnx import numpy_helper
 from onnx.reference import ReferenceEvaluator
 
 from draw import Array
 
 Outputs = list[Array | list[Array]]
+# The name of an oracle, and a model.
+Question = tuple[str, bytes]
 PATIENCE_SECONDS = 60
+
+
+def encode(value: Array | list[Array], name: str) -> bytes:
+    """Returns a file of a data set."""
+    if isinstance(value, list):
+        return bytes(numpy_helper.from_list(value, name).SerializeToString())
+    return bytes(numpy_helper.from_array(np.asarray(value), name).SerializeToString())
 
 
 def _reference(model: bytes) -> Outputs:
@@ -28,8 +41,8 @@ def _onnxruntime(model: bytes) -> Outputs:
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
     session = onnxruntime.InferenceSession(model, options, enable_fallback=0)
-    if any("float8" in output.type for output in session.get_outputs()):
-        raise TypeError("NumPy would see float8 as uint8.")
+    if any(re.search("float[48]|int[24]", output.type) for output in session.get_outputs()):
+        raise TypeError("NumPy would see these as uint8.")
     return list(session.run(None, {}))
 
 
@@ -39,39 +52,35 @@ ORACLES: dict[str, Callable[[bytes], Outputs]] = {
 }
 
 
-def _serve(connection: Connection) -> None:
+def _answer(questions: Sequence[Question], connection: Connection) -> None:
     warnings.simplefilter("ignore")
     np.seterr(all="ignore")
     onnxruntime.set_default_logger_severity(4)
-    while True:
-        name, model = connection.recv()
+    for name, model in questions:
         try:
-            connection.send(ORACLES[name](model))
+            outputs = ORACLES[name](model)
+            # What is no ONNX value, such as strings padded with the number 0, is no answer.
+            for output in outputs:
+                encode(output, "")
+            connection.send(outputs)
         except Exception:
             connection.send(None)
 
 
-class Oracles:
-    """Asks in another process, since some operands crash onnxruntime."""
-
-    def __init__(self) -> None:
-        self._start()
-
-    def ask(self, name: str, model: bytes) -> Outputs | None:
-        """Returns the outputs, or nothing if the oracle refuses, crashes or hangs."""
-        self._connection.send((name, model))
-        try:
-            if self._connection.poll(PATIENCE_SECONDS):
-                outputs: Outputs | None = self._connection.recv()
-                return outputs
-        except EOFError:
-            pass
-        self._process.kill()
-        self._start()
-        return None
-
-    def _start(self) -> None:
-        self._connection, theirs = multiprocessing.Pipe()
-        self._process = multiprocessing.Process(target=_serve, args=(theirs,), daemon=True)
-        self._process.start()
+def ask(questions: Sequence[Question]) -> list[Outputs | None]:
+    """Returns the outputs for each question, or nothing if the oracle refuses, crashes or hangs."""
+    answers: list[Outputs | None] = []
+    while rest := questions[len(answers) :]:
+        # In another process, since some operands crash onnxruntime.
+        ours, theirs = multiprocessing.Pipe(duplex=False)
+        process = multiprocessing.Process(target=_answer, args=(rest, theirs), daemon=True)
+        process.start()
         theirs.close()
+        with ours, contextlib.suppress(EOFError):
+            while len(answers) < len(questions) and ours.poll(PATIENCE_SECONDS):
+                answers.append(ours.recv())
+        process.kill()
+        process.join()
+        if len(answers) < len(questions):
+            answers.append(None)
+    return answers

@@ -112,7 +112,7 @@ def reduce(d: Draw) -> None:
 def along_axis(d: Draw) -> None:
     shape = d.shape(1)
     axis = d.axis(len(shape))
-    if d.op.startswith("Arg"):
+    if d.op.startswith("Arg") or "k" in d.schema.attributes:
         shape[axis] = max(shape[axis], 1)
     d.data(0, shape)
     d.put(axis=axis, k=d.randint(1, max(shape[axis], 1)), K=[d.randint(0, shape[axis])])

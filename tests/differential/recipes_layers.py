@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 import numpy as np
+from onnx import TensorProto
 
 from draw import Draw, recipe
 
@@ -43,6 +44,7 @@ def einsum(d: Draw) -> None:
     letters = sorted(set("".join(terms)))
     result = "->" + dots + "".join(d.sample(letters, d.randint(0, len(letters))))
     d.put(equation=",".join(dots + term for term in terms) + d.pick(result, ""))
+    d.needs_shapes = bool(dots)
 
 
 @recipe("Det")
@@ -82,6 +84,7 @@ def conv(d: Draw) -> None:
     d.may_data("B", [group * outputs])
     d.put(group=group)
     d.may(kernel_shape=kernel)
+    d.needs_shapes = "kernel_shape" not in d.attributes
     _quantized(d, "x", "w", "y")
 
 
@@ -113,6 +116,9 @@ def _positions(d: Draw, kernel: list[int], image: list[int]) -> list[int]:
 @recipe("Col2Im")
 def col2im(d: Draw) -> None:
     kernel, image = _window(d, has_auto_pad=False)
+    # The schema allows strings, but they have no sum.
+    if d.dtype().kind == "O":
+        d.types["T"] = TensorProto.FLOAT
     d.data(0, [2, d.randint(1, 2) * math.prod(kernel), math.prod(_positions(d, kernel, image))])
     d.put(image_shape=image, block_shape=kernel)
 

@@ -9,8 +9,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from onnx import TensorProto
 
-from draw import Draw
+from draw import Array, Draw
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,26 @@ BOTH = f"{REFERENCE} {RUNTIME}"
 
 def _is_text(d: Draw) -> bool:
     return bool(d.dtype().kind == "O")
+
+
+def _has_empty(d: Draw) -> bool:
+    return any(array.size == 0 for array in d.tensors().values())
+
+
+def _maps_by(d: Draw, mode: str) -> bool:
+    return d.attributes.get("coordinate_transformation_mode") == mode
+
+
+def _lengths(d: Draw) -> Array:
+    """Returns the sizes that a Resize asks for, before they are rounded."""
+    scales = d.operand("scales")
+    return np.asarray(scales * d.operand(0).shape if scales.size else d.operand("sizes"))
+
+
+def _starts_before_front(d: Draw) -> bool:
+    axes = d.operand("axes") if 3 in d.inputs else range(d.operand("starts").size)
+    ranges = zip(axes, d.operand("starts"), d.operand("steps"))
+    return any(step < 0 and start < -d.operand(0).shape[axis] for axis, start, step in ranges)
 
 
 RULINGS = (
@@ -97,6 +118,123 @@ RULINGS = (
         lambda d: d.opset < 16,
     ),
     Ruling(REFERENCE, "StringNormalizer", "It splits elements into words, and strips accents."),
+    Ruling(
+        REFERENCE,
+        "FeatureVectorizer LinearClassifier LinearRegressor Normalizer Scaler SVMClassifier "
+        "SVMRegressor TreeEnsembleClassifier TreeEnsembleRegressor",
+        "The result is float32 whatever the input's type.",
+        lambda d: d.dtype() != "float32",
+    ),
+    Ruling(
+        REFERENCE,
+        "Normalizer",
+        "MAX divides by the largest element, not by the largest magnitude.",
+        lambda d: d.attributes["norm"] == "MAX",
+    ),
+    Ruling(
+        REFERENCE,
+        "OneHotEncoder",
+        "A float is cast to an integer before it is looked up.",
+        lambda d: d.dtype().kind == "f",
+    ),
+    Ruling(REFERENCE, "Optional", "OptionalGetElement leaves the tensor inside a list."),
+    Ruling(
+        REFERENCE,
+        "QLinearMatMul",
+        "It truncates float8 operands to integers.",
+        lambda d: not all(map(d.is_integer, (0, 3, 7))),
+    ),
+    Ruling(
+        REFERENCE, "Det", "The result has the input's type.", lambda d: d.dtype().name == "bfloat16"
+    ),
+    Ruling(
+        REFERENCE,
+        "GridSample",
+        "For cubic it moves the position inside the border, and not only each tap.",
+        lambda d: "cubic" in d.attributes["mode"] and d.attributes.get("padding_mode") == "border",
+    ),
+    Ruling(
+        REFERENCE,
+        "BatchNormalization",
+        "Before opset 14 it mixes in the statistics of the batch.",
+        lambda d: d.opset < 14,
+    ),
+    Ruling(
+        REFERENCE,
+        "Cast CastLike",
+        "The form of a number as text is open, and it writes 0.0 for 0.",
+        lambda d: d.types["T2"] == TensorProto.STRING,
+    ),
+    Ruling(
+        REFERENCE,
+        "ConvTranspose",
+        "It adds the first group's bias to every group.",
+        lambda d: d.attributes["group"] > 1 and 2 in d.inputs,
+    ),
+    Ruling(
+        REFERENCE, "Gather GatherElements", "It flattens an empty result.", lambda d: _has_empty(d)
+    ),
+    Ruling(
+        REFERENCE,
+        "ReduceLogSum",
+        "The result has the input's type, even for a scalar.",
+        lambda d: d.is_integer() and d.operand(0).ndim == 0,
+    ),
+    Ruling(
+        REFERENCE,
+        "Resize",
+        "For pytorch_half_pixel, an axis of one output reads position 0.",
+        lambda d: _maps_by(d, "pytorch_half_pixel") and (1 in _lengths(d).astype(int)[2:]),
+    ),
+    Ruling(
+        REFERENCE,
+        "RNN",
+        "Before opset 14 it gives Y as if the batch came first.",
+        lambda d: d.opset < 14,
+    ),
+    Ruling(
+        REFERENCE,
+        "Shape",
+        "An end before the first axis is clamped, but it wraps around.",
+        lambda d: d.attributes.get("end", 0) < -d.operand(0).ndim,
+    ),
+    Ruling(
+        REFERENCE,
+        "Slice",
+        "Going backward, a start before the first element is clamped to it.",
+        lambda d: _starts_before_front(d),
+    ),
+    Ruling(
+        REFERENCE,
+        "StringSplit",
+        "Without a delimiter trailing blanks go, but it keeps them after maxsplit.",
+        lambda d: "maxsplit" in d.attributes and "delimiter" not in d.attributes,
+    ),
+    Ruling(
+        REFERENCE,
+        "TensorScatter",
+        "In a circular cache it wraps the index of every axis.",
+        lambda d: d.attributes["mode"] == "circular",
+    ),
+    Ruling(
+        REFERENCE,
+        "TreeEnsembleClassifier TreeEnsembleRegressor",
+        "NaN differs from every threshold, but it fails BRANCH_NEQ.",
+        lambda d: np.isnan(d.operand(0)).any() and "BRANCH_NEQ" in d.attributes["nodes_modes"],
+    ),
+    Ruling(
+        REFERENCE,
+        "Unique",
+        "Unsorted, it takes from axis 0 whatever the axis.",
+        lambda d: d.attributes.get("sorted") == 0 and "axis" in d.attributes,
+    ),
+    Ruling(
+        REFERENCE,
+        "Unsqueeze",
+        "Before opset 13 it inserts the axes one by one, in their order.",
+        lambda d: d.opset < 13 and len(d.attributes["axes"]) > 1,
+    ),
+    Ruling(RUNTIME, "RandomNormal RandomNormalLike", "A scale of 0 aborts its process."),
     Ruling(RUNTIME, "Bernoulli", "The input is the probability of 1, not of 0."),
     Ruling(
         RUNTIME,
@@ -125,6 +263,30 @@ RULINGS = (
         "StringSplit",
         "With a delimiter, an empty string is one empty substring.",
         lambda d: "delimiter" in d.attributes and "" in d.operand(0),
+    ),
+    Ruling(
+        RUNTIME,
+        "Clip",
+        "An omitted bound is no bound, as in the function body, but it makes infinities finite.",
+        lambda d: d.dtype().kind == "f" and np.isinf(d.operand(0)).any(),
+    ),
+    Ruling(
+        BOTH,
+        "LayerNormalization ReduceMean",
+        "The mean of nothing is undefined.",
+        lambda d: _has_empty(d),
+    ),
+    Ruling(
+        RUNTIME,
+        "Resize",
+        "It rounds the resized length for align_corners, which onnx's own tests do not.",
+        lambda d: _maps_by(d, "align_corners") and (_lengths(d) % 1).any(),
+    ),
+    Ruling(
+        RUNTIME,
+        "Attention",
+        "It drops the causal rule for one query after a past, even if several keys are new.",
+        lambda d: d.attributes.get("is_causal") and 4 in d.inputs and d.operand(0).shape[-2] == 1,
     ),
 )
 
