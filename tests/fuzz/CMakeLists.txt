@@ -5,7 +5,7 @@ add_executable(fuzz_replay EXCLUDE_FROM_ALL replay.cc)
 target_link_libraries(fuzz_replay PRIVATE fuzz_support)
 
 if(EMSCRIPTEN)
-  target_link_options(fuzz_replay PRIVATE -O0 -g2 -sNODERAWFS -sALLOW_MEMORY_GROWTH
+  target_link_options(fuzz_replay PRIVATE -O1 -g2 -sNODERAWFS -sALLOW_MEMORY_GROWTH
                                           -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB -sEXIT_RUNTIME)
   set_target_properties(fuzz_replay PROPERTIES SUFFIX .cjs)
 else()
