@@ -19,8 +19,8 @@ from test_core import SANITIZER_OPTIONS, TEST_MODELS
 FOLDER = ROOT / "build" / "fuzzing"
 SEEDS = FOLDER / "seeds"
 TARGETS = ("stream_fuzzer", "model_fuzzer")
-# Each seed takes one of them.
-BRIEF_RUNS = 5000
+# Beyond the seeds. Under the sanitizers one takes up to 10 ms, and in wasm a tenth of that.
+BRIEF_MUTANTS = 1000
 BRIEF_NPY_RUNS = 20_000
 
 
@@ -37,11 +37,14 @@ def fuzz(minutes: int = 0) -> None:
     findings = emptied(FOLDER / "findings")
     tree = fuzz_tree() if minutes else native_tree()
     tree.build(*TARGETS)
-    options = ["-max_len=6000", "-timeout=120", "-mutate_depth=2", f"-artifact_prefix={findings}/"]
+    options = ["-max_len=6000", "-mutate_depth=2", f"-artifact_prefix={findings}/"]
+    # On a busy machine an input may be slow through no fault of its own. Only a hang is a finding.
+    options += ["-timeout=120", "-report_slow_units=120"]
     if minutes:
         options += [f"-max_total_time={60 * minutes}", "-fork=1", "-ignore_crashes=1"]
     else:
-        options += [f"-runs={BRIEF_RUNS}", "-seed=1", "-keep_seed=1", "-verbosity=0"]
+        runs = len(list(SEEDS.iterdir())) + BRIEF_MUTANTS
+        options += [f"-runs={runs}", "-seed=1", "-keep_seed=1", "-verbosity=0"]
     for target in TARGETS:
         announce(f"Running {target}")
         corpus = FOLDER / target if minutes else emptied(FOLDER / "brief")
@@ -59,7 +62,7 @@ def fuzz(minutes: int = 0) -> None:
     wasm.build("fuzz_replay")
     replay = wasm.folder / "tests" / "fuzz" / "fuzz_replay.cjs"
     corpora = [FOLDER / target for target in TARGETS] if minutes else []
-    run(node, replay, "1", "10", FOLDER / "last_input", SEEDS, *corpora)
+    run(node, replay, "1", "10" if minutes else "3", FOLDER / "last_input", SEEDS, *corpora)
     if any(findings.iterdir()):
         sys.exit(f"There are findings in {findings}.")
 

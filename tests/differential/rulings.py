@@ -177,8 +177,8 @@ RULINGS = (
     Ruling(
         REFERENCE,
         "ReduceLogSum",
-        "The result has the input's type, even for a scalar.",
-        lambda d: d.is_integer() and d.operand(0).ndim == 0,
+        "It makes a scalar result of integers a float.",
+        lambda d: d.is_integer() and (d.operand(0).ndim == 0 or d.attributes.get("keepdims") == 0),
     ),
     Ruling(
         REFERENCE,
@@ -287,6 +287,12 @@ RULINGS = (
         "Attention",
         "It drops the causal rule for one query after a past, even if several keys are new.",
         lambda d: d.attributes.get("is_causal") and 4 in d.inputs and d.operand(0).shape[-2] == 1,
+    ),
+    Ruling(
+        RUNTIME,
+        "SplitToSequence",
+        "keepdims is ignored if a split is given.",
+        lambda d: 1 in d.inputs and d.attributes.get("keepdims") == 0,
     ),
 )
 
