@@ -1,14 +1,15 @@
 """Writes a case for each form of onnxruntime's own float operators: fused_operators.py FOLDER"""
 
 import itertools
+from typing import Any
 
 import numpy as np
 import onnx
-from native_cases import case, floats, ints, octets, random
+from native_cases import Operands, case, floats, ints, octets, random
 from onnx import helper
 
 
-def activations_and_products():
+def activations_and_products() -> None:
     x = 3 * floats(2, 3, 8)
     case("Gelu", [x])
     case("BiasGelu", [x, floats(8)])
@@ -24,11 +25,16 @@ def activations_and_products():
     case("FusedGemm", [floats(2, 3), floats(4, 3), floats(4)], transB=1, activation="Relu")
     case("FusedGemm", [floats(2, 3), floats(3, 4)], activation="LeakyRelu", activation_alpha=0.1)
     for a, b, batch_a, batch_b in itertools.product((0, 1), repeat=4):
-        flags = {"transA": a, "transB": b, "transBatchA": batch_a, "transBatchB": batch_b}
+        flags: dict[str, Any] = {
+            "transA": a,
+            "transB": b,
+            "transBatchA": batch_a,
+            "transBatchB": batch_b,
+        }
         case("FusedMatMul", [floats(3, 3, 3, 3), floats(3, 3, 3, 3)], alpha=0.5, **flags)
 
 
-def norms():
+def norms() -> None:
     x, skip, scale = floats(2, 3, 8), floats(2, 3, 8), floats(8)
     with_sum = (True, False, False, True)
     case("SimplifiedLayerNormalization", [x, scale], domain="", epsilon=1e-3)
@@ -45,7 +51,7 @@ def norms():
     )
 
 
-def attention():
+def attention() -> None:
     x, weights, bias = floats(2, 5, 6), floats(6, 24), floats(24)
     padding = ints([[1, 1, 1, 1, 1], [1, 1, 0, 0, 0]])
     square = random.integers(0, 2, (2, 5, 5), np.int32) | np.eye(5, dtype=np.int32)
@@ -57,7 +63,7 @@ def attention():
     case("Attention", with_past, (True, True), num_heads=2, unidirectional=1)
 
     q, k, v = floats(2, 3, 8), floats(2, 5, 8), floats(2, 5, 8)
-    options = {"fed": (0, 1, 2, 4, 6, 7), "num_heads": 2}
+    options: dict[str, Any] = {"fed": (0, 1, 2, 4, 6, 7), "num_heads": 2}
     case("MultiHeadAttention", [q, k, floats(2, 5, 6), floats(22), padding], **options)
     case("MultiHeadAttention", [q, k, v, None, ints([4, 1]), floats(2, 1, 3, 5)], **options)
     case("MultiHeadAttention", [q, floats(2, 2, 5, 4), floats(2, 2, 5, 4)], **options)
@@ -72,20 +78,28 @@ def attention():
         ):
             for positions in (np.array([2]), np.array([[0, 1, 2], [5, 3, 4]])):
                 inputs = [floats(*shape), positions, floats(9, half), floats(9, half)]
-                case("RotaryEmbedding", inputs, fed=(0, 1), interleaved=interleaved, **more)
+                settings: dict[str, Any] = {"interleaved": interleaved, **more}
+                case("RotaryEmbedding", inputs, fed=(0, 1), **settings)
 
 
-def grouped(steps, past, lengths, extra=(), packed=False, **attributes):
+def grouped(
+    steps: int,
+    past: int,
+    lengths: list[int],
+    extra: Operands = (),
+    packed: bool = False,
+    **attributes: object,
+) -> None:
     batch = len(lengths)
     operands = [floats(batch, steps, width) for width in (64, 32, 32)]
     inputs = [np.concatenate(operands, -1), None, None] if packed else operands
     inputs += [floats(batch, 2, past, 16), floats(batch, 2, past, 16)]
     inputs += [ints(lengths) - 1, ints(max(lengths)), *extra]
-    options = {"num_heads": 4, "kv_num_heads": 2, **attributes}
+    options: dict[str, Any] = {"num_heads": 4, "kv_num_heads": 2, **attributes}
     case("GroupQueryAttention", inputs, (True, True, True), fed=range(7), **options)
 
 
-def grouped_attention():
+def grouped_attention() -> None:
     angles = (floats(40, 8), floats(40, 8))
     for steps, past, lengths in ((30, 0, [30, 30]), (1, 5, [6, 6]), (1, 5, [3, 6]), (3, 4, [7])):
         grouped(steps, past, lengths)
@@ -97,7 +111,7 @@ def grouped_attention():
         grouped(steps, past, lengths, (None, None, None, bias, floats(4)))
 
 
-def block_weights():
+def block_weights() -> None:
     sizes = ((16, 40, 3), (32, 96, 37), (128, 200, 9))
     for bits, (block, depth, columns), rows in itertools.product((2, 4, 8), sizes, (1, 4, 13)):
         blocks = -(-depth // block)
@@ -122,7 +136,7 @@ def block_weights():
             table, zeros = (
                 random.integers(low, low + 16, s).astype(dtype) for s in ((20, 40), shape)
             )
-            axes = {"gather_axis": gathered, "quantize_axis": quantized}
+            axes: dict[str, Any] = {"gather_axis": gathered, "quantize_axis": quantized}
             inputs = [table, indices, floats(*shape), zeros]
             case("GatherBlockQuantized", inputs, fed=(1,), block_size=16, **axes)
 

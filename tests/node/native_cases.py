@@ -1,32 +1,46 @@
 """Writes cases into the folder `sys.argv[1]`. The expected outputs are native onnxruntime's."""
 
+from __future__ import annotations
+
 import itertools
 import json
 import sys
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Optional
 
 import numpy as np
 import onnx
 import onnxruntime
+from numpy.typing import ArrayLike
 from onnx import helper, numpy_helper
+
+Arrays = dict[str, np.ndarray]
+# None is an omitted input.
+Operands = Sequence[Optional[np.ndarray]]
 
 random = np.random.default_rng(0)
 numbers = itertools.count()
 
 
-def floats(*shape):
+def floats(*shape: int) -> np.ndarray:
     return random.uniform(-1, 1, shape).astype(np.float32)
 
 
-def octets(*shape):
+def octets(*shape: int) -> np.ndarray:
     return random.integers(0, 256, shape, np.uint8)
 
 
-def ints(values):
+def ints(values: ArrayLike) -> np.ndarray:
     return np.array(values, np.int32)
 
 
-def model_of(nodes, feeds, constants, outputs):
+def model_of(
+    nodes: list[onnx.NodeProto],
+    feeds: Arrays,
+    constants: Arrays,
+    outputs: list[onnx.ValueInfoProto],
+) -> onnx.ModelProto:
     """Returns a model whose inputs have free batch sizes."""
     declared = [
         helper.make_tensor_value_info(
@@ -40,7 +54,7 @@ def model_of(nodes, feeds, constants, outputs):
     return helper.make_model(graph, opset_imports=opsets, ir_version=10)
 
 
-def write_case(title, model, feeds, scaled=1e-4):
+def write_case(title: str, model: onnx.ModelProto, feeds: Arrays, scaled: float = 1e-4) -> None:
     """`scaled` is the tolerance of a float, as a share of the largest in its output."""
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
@@ -57,7 +71,15 @@ def write_case(title, model, feeds, scaled=1e-4):
             onnx.save_tensor(numpy_helper.from_array(array, name), path)
 
 
-def case(op, inputs, outputs=(True,), fed=(0,), domain="com.microsoft", scaled=1e-4, **attributes):
+def case(
+    op: str,
+    inputs: Operands,
+    outputs: Sequence[bool] = (True,),
+    fed: Sequence[int] = (0,),
+    domain: str = "com.microsoft",
+    scaled: float = 1e-4,
+    **attributes: object,
+) -> None:
     """Writes one node. Its inputs `fed` have free batch sizes, and the others are constants."""
     names = [f"x{i}" if x is not None else "" for i, x in enumerate(inputs)]
     results = [f"y{i}" if wanted else "" for i, wanted in enumerate(outputs)]

@@ -1,4 +1,6 @@
-"""Writes two small networks in each form of onnxruntime's quantiser: quantized_networks.py FOLDER"""
+"""Writes small networks in each form of onnxruntime's quantiser: quantized_networks.py FOLDER"""
+
+from __future__ import annotations
 
 import itertools
 import logging
@@ -7,7 +9,8 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from native_cases import floats, model_of, write_case
+from native_cases import Arrays, floats, model_of, write_case
+from numpy.typing import ArrayLike
 from onnx import helper
 from onnxruntime import quantization
 from onnxruntime.quantization import QuantFormat, QuantType
@@ -16,37 +19,39 @@ from onnxruntime.quantization import QuantFormat, QuantType
 class Network:
     """A float model in the making, with the input `x`."""
 
-    def __init__(self, *shape):
-        self.shape, self.nodes, self.constants = shape, [], {}
+    def __init__(self, *shape: int) -> None:
+        self.shape = shape
+        self.nodes: list[onnx.NodeProto] = []
+        self.constants: Arrays = {}
 
-    def __call__(self, op, *inputs, **attributes):
+    def __call__(self, op: str, *inputs: ArrayLike, **attributes: object) -> str:
         names = [x if isinstance(x, str) else self.constant(x) for x in inputs]
         name = f"{op}{len(self.nodes)}"
         self.nodes.append(helper.make_node(op, names, [name], name, **attributes))
         return name
 
-    def constant(self, array):
+    def constant(self, array: ArrayLike) -> str:
         name = f"constant{len(self.constants)}"
         self.constants[name] = np.asarray(array)
         return name
 
-    def conv(self, x, outputs, inputs, size, **attributes):
+    def conv(self, x: str, outputs: int, inputs: int, size: int, **attributes: object) -> str:
         weights = floats(outputs, inputs, size, size) / np.float32(size * inputs**0.5)
         return self("Conv", x, weights, floats(outputs) / 4, pads=[size // 2] * 4, **attributes)
 
-    def dense(self, x, inputs, outputs):
+    def dense(self, x: str, inputs: int, outputs: int) -> str:
         weights = floats(inputs, outputs) / np.float32(inputs**0.5)
         return self("Add", self("MatMul", x, weights), floats(outputs) / 4)
 
-    def feeds(self):
+    def feeds(self) -> Arrays:
         return {"x": floats(*self.shape)}
 
-    def model(self):
+    def model(self) -> onnx.ModelProto:
         output = helper.make_tensor_value_info(self.nodes[-1].name, onnx.TensorProto.FLOAT, None)
         return model_of(self.nodes, self.feeds(), self.constants, [output])
 
 
-def convolutional():
+def convolutional() -> Network:
     net = Network(2, 3, 21, 18)
     x = net("Relu", net.conv("x", 12, 3, 3, strides=[2, 2]))
     y = net("Clip", net.conv(x, 12, 1, 3, group=12), np.float32(0), np.float32(0.5))
@@ -60,7 +65,7 @@ def convolutional():
     return net
 
 
-def transformer():
+def transformer() -> Network:
     net = Network(2, 9, 16)
     query, key, value = (net.dense("x", 16, 16) for _ in range(3))
     shares = net("Softmax", net("MatMul", query, net("Transpose", key, perm=[0, 2, 1])))
@@ -71,14 +76,14 @@ def transformer():
 
 
 class Samples(quantization.CalibrationDataReader):
-    def __init__(self, network):
+    def __init__(self, network: Network) -> None:
         self.samples = (network.feeds() for _ in range(4))
 
-    def get_next(self):
+    def get_next(self) -> Arrays | None:
         return next(self.samples, None)
 
 
-def write_forms(network, path):
+def write_forms(network: Network, path: Path) -> None:
     signed, unsigned = QuantType.QInt8, QuantType.QUInt8
     pairs = ((unsigned, unsigned), (unsigned, signed), (signed, signed))
     forms = (None, QuantFormat.QDQ, QuantFormat.QOperator)

@@ -1,6 +1,7 @@
 """Writes a case for each form of the quantised operators: quantized_operators.py FOLDER"""
 
 import itertools
+from typing import Any
 
 import numpy as np
 from native_cases import case, floats, ints, random
@@ -10,24 +11,24 @@ BYTES = (np.uint8, np.int8)
 PAIRS = ((np.uint8, np.uint8), (np.uint8, np.int8), (np.int8, np.int8))
 
 
-def levels(kind, *shape):
+def levels(kind: type, *shape: int) -> np.ndarray:
     return random.integers(np.iinfo(kind).min, np.iinfo(kind).max + 1, shape, kind)
 
 
-def scales(size, *shape):
+def scales(size: float, *shape: int) -> np.ndarray:
     return np.array(random.uniform(size / 2, size, shape), np.float32)
 
 
-def coding(kind, size):
+def coding(kind: type, size: float) -> list[np.ndarray]:
     """Returns a scale and a zero point."""
     return [scales(size), np.array(random.integers(100, 156) + np.iinfo(kind).min, kind)]
 
 
-def coded(kind, *shape):
+def coded(kind: type, *shape: int) -> list[np.ndarray]:
     return [levels(kind, *shape), *coding(kind, 0.04)]
 
 
-def weights(kind, shape, channels=()):
+def weights(kind: type, shape: tuple[int, ...], channels: tuple[int, ...] = ()) -> list[np.ndarray]:
     """Without VNNI, onnxruntime saturates sums of signed weights that have more than 7 bits."""
     values = levels(kind, *shape) // (2 if kind == np.int8 else 1)
     return [
@@ -37,7 +38,7 @@ def weights(kind, shape, channels=()):
     ]
 
 
-def products():
+def products() -> None:
     for (left, right), channels in itertools.product(PAIRS, ((), (11,))):
         a, b, y = coded(left, 2, 3, 21), weights(right, (21, 11), channels), coding(left, 0.05)
         case("QLinearMatMul", [*a, *b, *y], domain="")
@@ -53,7 +54,7 @@ def products():
         case("QLinearMatMul", operands, fed=(0, 3), domain="")
 
 
-def element_wise():
+def element_wise() -> None:
     for kind in BYTES:
         x, y = coded(kind, 2, 3, 5, 7), coding(kind, 0.05)
         for op, shape in itertools.product(("QLinearAdd", "QLinearMul"), ((2, 3, 5, 7), (3, 1, 1))):
@@ -65,13 +66,17 @@ def element_wise():
             case("QLinearSoftmax", [*x, *shares], axis=2, opset=opset)
         for last in (0, 1):
             case("QLinearGlobalAveragePool", [*x, *coding(kind, 0.01)], channels_last=last)
-            window = {"kernel_shape": [2, 3], "pads": [1, 0, 0, 1], "strides": [2, 1]}
+            window: dict[str, Any] = {
+                "kernel_shape": [2, 3],
+                "pads": [1, 0, 0, 1],
+                "strides": [2, 1],
+            }
             case("QLinearAveragePool", [*x, *y], channels_last=last, **window)
         case("QLinearConcat", [*y, *x, levels(kind, 2, 2, 5, 7), *y], fed=(2, 5), axis=1)
         case("QLinearWhere", [floats(2, 3, 5, 7) > 0, *x, *coded(kind, 7), *y], fed=(0, 1))
 
 
-def transformers():
+def transformers() -> None:
     mask = ints([[1, 1, 1], [1, 0, 0]])
     for kind, channels in itertools.product(BYTES, ((), (24,))):
         x, w = coded(np.uint8, 2, 3, 8), weights(kind, (8, 24), channels)
@@ -88,12 +93,15 @@ def transformers():
         case("QEmbedLayerNormalization", inputs, (True, True), fed=(0, 1, 7), epsilon=1e-5)
 
 
-def recurrent():
+def recurrent() -> None:
     for kind, count, columns in itertools.product(BYTES, (1, 2), ((), (20,))):
         w, r = (weights(kind, (count, depth, 20), (count, *columns)) for depth in (7, 5))
         state = [floats(count, 2, 5), floats(count, 2, 5), floats(count, 15)]
         inputs = [floats(4, 2, 7), w[0], r[0], floats(count, 40), ints([4, 2]), *state]
-        options = {"hidden_size": 5, "direction": ("forward", "bidirectional")[count - 1]}
+        options: dict[str, Any] = {
+            "hidden_size": 5,
+            "direction": ("forward", "bidirectional")[count - 1],
+        }
         # onnxruntime rounds the input and each state to 255 levels, and we do not.
         inputs += [*w[1:], *r[1:]]
         case("DynamicQuantizeLSTM", inputs, (True, True, True), scaled=2 / 255, **options)
