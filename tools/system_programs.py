@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import fcntl
 import os
 import shutil
 import subprocess
 import sys
 
 from commands import announce
+from toolchain import CACHE
 
 # For each name, the programs to look for. The first is also the name of Debian's package.
 PROGRAMS = {
@@ -28,14 +30,22 @@ def require_program(name: str) -> str:
     """Returns the program that a variable such as $CHROMIUM names, or else an installed one."""
     package = PROGRAMS[name][0]
     if not _find(name) and os.geteuid() == 0 and shutil.which("apt-get"):
-        announce(f"Installing Debian's {package}")
-        variables = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
-        for step in (["update"], ["install", "--no-install-recommends", package]):
-            subprocess.run(["apt-get", "-qq", "-y", *step], stdout=sys.stderr, env=variables)
+        _install(package)
     return _find(name) or sys.exit(
         f"{name.title()} is missing. Install it (on Debian: sudo apt-get install {package}), "
         f"or set {name.upper()} to its path."
     )
+
+
+def _install(package: str) -> None:
+    announce(f"Installing Debian's {package}")
+    variables = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
+    CACHE.mkdir(parents=True, exist_ok=True)
+    # Test files run side by side, and a second apt-get would fail rather than wait.
+    with (CACHE / "apt.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        for step in (["update"], ["install", "--no-install-recommends", package]):
+            subprocess.run(["apt-get", "-qq", "-y", *step], stdout=sys.stderr, env=variables)
 
 
 def _find(name: str) -> str | None:
