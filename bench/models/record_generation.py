@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from complete_folder import Feeds, open_session
 from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
+
+from complete_folder import Feeds, open_session
 
 STEPS = 32
 
