@@ -6,11 +6,13 @@ small inputs as defaults. Of the models with the same operators and types, only 
 
 from __future__ import annotations
 
+import contextlib
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 import onnx
+from google.protobuf.message import DecodeError
 
 # In bytes. Larger seeds cost more time than the paths that they add.
 LARGEST_MODEL = 3000
@@ -38,7 +40,9 @@ def candidates(models: Path, folders: list[Path]) -> Iterator[onnx.ModelProto]:
             if file.stat().st_size <= LARGEST_MODEL:
                 yield with_defaults(file.parent)
     for file in sorted(models.glob("*")):
-        yield onnx.load_from_string(file.read_bytes())
+        # The tests of nesting write models that are too deep for Python's Protobuf.
+        with contextlib.suppress(DecodeError):
+            yield onnx.load_from_string(file.read_bytes())
 
 
 def kind_of(graph: onnx.GraphProto) -> frozenset[object]:
