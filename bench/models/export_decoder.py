@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 import transformers
-from transformers.cache_utils import DynamicCache, EncoderDecoderCache
+from transformers.cache_utils import Cache, DynamicCache, EncoderDecoderCache
 
 REPOSITORIES = {
     "smollm2": "HuggingFaceTB/SmolLM2-135M-Instruct",
@@ -24,7 +24,7 @@ def cache_names(prefix: str, layers: int) -> list[str]:
     return [f"{prefix}.{layer}.{part}" for layer in range(layers) for part in ("key", "value")]
 
 
-def as_cache(tensors: tuple[torch.Tensor, ...]) -> Any:
+def as_cache(tensors: tuple[torch.Tensor, ...]) -> Cache:
     """Returns a cache that holds the keys and values `tensors`."""
     cache = DynamicCache()
     for index, (key, value) in enumerate(zip(tensors[::2], tensors[1::2])):
@@ -37,7 +37,7 @@ def as_cache(tensors: tuple[torch.Tensor, ...]) -> Any:
 class Step(torch.nn.Module):
     """From tokens and a cache to the logits of the last token and a longer cache."""
 
-    def __init__(self, network: Any) -> None:
+    def __init__(self, network: torch.nn.Module) -> None:
         super().__init__()
         self.network = network
 
@@ -69,7 +69,7 @@ class Step(torch.nn.Module):
 class Listener(torch.nn.Module):
     """From a spectrogram to the keys and values that each layer of Whisper's decoder attends to."""
 
-    def __init__(self, network: Any) -> None:
+    def __init__(self, network: torch.nn.Module) -> None:
         super().__init__()
         self.model = network.model
 

@@ -1,4 +1,4 @@
-"""Decodes greedily with native onnxruntime, and writes the tokens to the folder's generation.json."""
+"""Decodes greedily with native onnxruntime, and writes the tokens to generation.json."""
 
 import argparse
 import json
