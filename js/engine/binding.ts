@@ -48,7 +48,6 @@ export interface Binding {
 
 /** The part of a `Worker` that Emscripten's thread library uses. */
 export interface ThreadWorker {
-  onmessage?: (event: { data: unknown }) => void;
   postMessage(message: unknown): void;
   terminate(): void;
 }

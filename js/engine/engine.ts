@@ -1,6 +1,6 @@
 import { host } from '#host';
 import { SanderlingError } from '../errors.js';
-import type { LoaderHandle, SessionHandle } from './binding.js';
+import type { LoaderHandle, SessionHandle, ThreadWorker } from './binding.js';
 import { Instance } from './instance.js';
 import { copyTensor, mapTensors } from './protocol.js';
 import type {
@@ -46,8 +46,9 @@ export class Engine {
     this.#threads = threads;
   }
 
-  static async create(setup: EngineSetup): Promise<Engine> {
-    return new Engine(await Instance.create(setup), setup.threads);
+  /** The threads belong to the caller, who ends them along with the engine. */
+  static async create(setup: EngineSetup, spawnThread: () => ThreadWorker): Promise<Engine> {
+    return new Engine(await Instance.create(setup, spawnThread), setup.threads);
   }
 
   /** Begins to load a model, which is known by `id` from then on. */
@@ -139,7 +140,6 @@ export class Engine {
 
   stop(): void {
     this.#wanted.clear();
-    this.#instance.stopThreads();
   }
 
   #dropLoader(id: number): void {

@@ -1,5 +1,4 @@
 import glue from 'built:glue';
-import { host } from '#host';
 import type { ArrayClass, NumericData } from '../element_types.js';
 import { SanderlingError } from '../errors.js';
 import { policyRemedy, reasonOf } from '../messages.js';
@@ -10,9 +9,6 @@ import type { EngineSetup } from './protocol.js';
 const PAGE_BYTES = 65536;
 const INITIAL_PAGES = 256;
 const MAXIMUM_PAGES = 65536;
-
-/** The name of a thread's worker, before its variant. Emscripten's glue looks for it. */
-export const THREAD_PREFIX = 'em-pthread:';
 
 /** Phones refuse to reserve 4 GB, so the maximum is halved until it is granted. */
 function createMemory(shared: boolean): WebAssembly.Memory {
@@ -31,7 +27,6 @@ function createMemory(shared: boolean): WebAssembly.Memory {
 export class Instance {
   binding!: Binding;
   readonly #memory: WebAssembly.Memory;
-  readonly #threads: ThreadWorker[] = [];
   readonly #views = new Map<unknown, NumericData>();
   #failure: SanderlingError | undefined;
 
@@ -39,10 +34,10 @@ export class Instance {
     this.#memory = memory;
   }
 
-  static async create(setup: EngineSetup): Promise<Instance> {
+  static async create(setup: EngineSetup, spawnThread: () => ThreadWorker): Promise<Instance> {
     const instance = new Instance(createMemory(setup.variant.endsWith('threads')));
     try {
-      instance.binding = await instance.#link(setup);
+      instance.binding = await instance.#link(setup, spawnThread);
     } catch (cause) {
       // WebKit compiles under any policy, and refuses only here.
       const remedy = policyRemedy(cause) ?? 'Serve the wasm files of this version of the package';
@@ -85,11 +80,7 @@ export class Instance {
     return this.#memory.buffer.byteLength > INITIAL_PAGES * PAGE_BYTES;
   }
 
-  stopThreads(): void {
-    for (const thread of this.#threads) thread.terminate();
-  }
-
-  #link(setup: EngineSetup): Promise<Binding> {
+  #link(setup: EngineSetup, spawnThread: () => ThreadWorker): Promise<Binding> {
     return new Promise((resolve, reject) => {
       const load = glue[setup.variant];
       if (!load) throw new Error(`it was built without ${setup.variant}`);
@@ -100,27 +91,9 @@ export class Instance {
             .then((instance) => receive(instance, setup.module))
             .catch(reject);
         },
-        spawnThread: () => this.#spawnThread(setup),
+        spawnThread,
         onFailure: (code, message) => (this.#failure = new SanderlingError(code, message)),
       }).then(resolve, reject);
     });
-  }
-
-  #spawnThread({ workerUrl, variant }: EngineSetup): ThreadWorker {
-    const worker = host.startWorker(workerUrl, THREAD_PREFIX + variant, {
-      onMessage: (data) => thread.onmessage?.({ data }),
-      // The pool never waits for a thread that has not joined it.
-      onDeath: (reason) =>
-        console.warn(
-          `sanderling: a thread did not start from ${workerUrl} (${reason}), so runs are slower. ` +
-            "Serve that file as JavaScript, with the page's Cross-Origin-Embedder-Policy.",
-        ),
-    });
-    const thread: ThreadWorker = {
-      postMessage: (message) => worker.post(message, []),
-      terminate: () => worker.terminate(),
-    };
-    this.#threads.push(thread);
-    return thread;
   }
 }

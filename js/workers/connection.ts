@@ -1,10 +1,12 @@
 import { host } from '#host';
+import type { ThreadWorker } from '../engine/binding.js';
 import { Engine } from '../engine/engine.js';
 import type { EngineSetup } from '../engine/protocol.js';
+import { startThread } from '../engine/threads.js';
 import { SanderlingError } from '../errors.js';
 import type { HostWorker } from '../hosts/host.js';
 import { reasonOf } from '../messages.js';
-import { invoke, type Method, type Reply, type Request } from './messages.js';
+import { invoke, type ForThread, type Method, type Reply, type Request } from './messages.js';
 
 type Result<M extends Method> = Awaited<ReturnType<Engine[M]>>;
 
@@ -12,6 +14,7 @@ type Result<M extends Method> = Awaited<ReturnType<Engine[M]>>;
 export abstract class Connection {
   /** Why the engine no longer answers. */
   stopped: SanderlingError | undefined;
+  protected readonly threads: ThreadWorker[] = [];
 
   /** Resolves when the engine takes calls. */
   abstract start(setup: EngineSetup): Promise<void>;
@@ -24,7 +27,10 @@ export abstract class Connection {
   ): Promise<Result<M>>;
 
   /** Ends the engine. Calls that are pending, and all later ones, fail with `error`. */
-  abstract stop(error: SanderlingError): void;
+  stop(error: SanderlingError): void {
+    this.stopped ??= error;
+    for (const thread of this.threads.splice(0)) thread.terminate();
+  }
 
   /** After a trap or the death of its worker, nothing in an engine can be trusted. */
   protected crash(reason: string): void {
@@ -37,7 +43,8 @@ export class DirectConnection extends Connection {
   #engine: Engine | undefined;
 
   async start(setup: EngineSetup): Promise<void> {
-    this.#engine = await Engine.create(setup);
+    const { threads } = this;
+    this.#engine = await Engine.create(setup, () => (threads[threads.length] = startThread(setup)));
   }
 
   async call<M extends Method>(method: M, args: Parameters<Engine[M]>): Promise<Result<M>> {
@@ -51,8 +58,8 @@ export class DirectConnection extends Connection {
     }
   }
 
-  stop(error: SanderlingError): void {
-    this.stopped ??= error;
+  override stop(error: SanderlingError): void {
+    super.stop(error);
     this.#engine?.stop();
     this.#engine = undefined;
   }
@@ -72,7 +79,12 @@ export class WorkerConnection extends Connection {
     let started = false;
     const onDeath = (reason: string) =>
       started ? this.crash(reason) : this.stop(workerFailure(setup.workerUrl, reason));
-    const onMessage = (reply: unknown) => this.#receive(reply as Reply);
+    const onMessage = (data: unknown) => {
+      const received = data as Reply | ForThread;
+      if ('id' in received) return this.#receive(received);
+      if (this.stopped) return;
+      (this.threads[received.thread] ??= startThread(setup)).postMessage(received.message);
+    };
     try {
       this.#worker = host.startWorker(setup.workerUrl, 'sanderling', { onMessage, onDeath });
     } catch (error) {
@@ -90,8 +102,8 @@ export class WorkerConnection extends Connection {
     return this.#send({ id: ++this.#lastId, method, args }, transfer) as Promise<Result<M>>;
   }
 
-  stop(error: SanderlingError): void {
-    this.stopped ??= error;
+  override stop(error: SanderlingError): void {
+    super.stop(error);
     this.#worker?.terminate();
     this.#worker = undefined;
     for (const { reject } of this.#pending.values()) reject(this.stopped);

@@ -17,6 +17,15 @@ export interface Reply {
   readonly error?: { readonly code?: ErrorCode; readonly message: string };
 }
 
+/**
+ * A message for a thread, which the worker's owner starts and passes it on to. Firefox sometimes
+ * hangs when one worker starts another, and a busy worker holds up the start of its children.
+ */
+export interface ForThread {
+  readonly thread: number;
+  readonly message: unknown;
+}
+
 export function invoke(engine: Engine, method: Method, args: unknown[]): unknown {
   return Reflect.apply(engine[method], engine, args);
 }
