@@ -18,8 +18,8 @@ export interface Reply {
 }
 
 /**
- * A message for a thread, which the worker's owner starts and passes it on to. Firefox sometimes
- * hangs when one worker starts another, and a busy worker holds up the start of its children.
+ * A message for a thread, which the worker's owner starts and passes it on to. A busy worker would
+ * hold up the start of its own children, and Firefox under WebDriver may hang as it makes one.
  */
 export interface ForThread {
   readonly thread: number;

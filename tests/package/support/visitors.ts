@@ -46,10 +46,13 @@ async function chromium(): Promise<Visitor> {
 
 async function firefox(): Promise<Visitor> {
   const browser = await launchFirefox();
-  async function visit(url: string): Promise<unknown> {
+  async function visitOnce(url: string): Promise<unknown> {
     const page = await browser.newPage();
     return readReport(page, url).finally(() => page.close());
   }
+  // Under WebDriver, `new Worker` in a worker now and then never returns, even for an empty script.
+  const visit = (url: string) =>
+    url.endsWith('?worker') ? visitOnce(url).catch(() => visitOnce(url)) : visitOnce(url);
   return { visit, close: () => browser.close() };
 }
 
