@@ -16,6 +16,9 @@ export abstract class Connection {
   stopped: SanderlingError | undefined;
   protected readonly threads: ThreadWorker[] = [];
 
+  /** Starts the worker, if there is one, so that it boots while the module compiles. */
+  open?(workerUrl: string): void;
+
   /** Resolves when the engine takes calls. */
   abstract start(setup: EngineSetup): Promise<void>;
 
@@ -73,25 +76,28 @@ interface Pending {
 export class WorkerConnection extends Connection {
   readonly #pending = new Map<number, Pending>();
   #worker: HostWorker | undefined;
+  #setup: EngineSetup | undefined;
+  #started = false;
   #lastId = 0;
 
-  async start(setup: EngineSetup): Promise<void> {
-    let started = false;
+  override open(workerUrl: string): void {
     const onDeath = (reason: string) =>
-      started ? this.crash(reason) : this.stop(workerFailure(setup.workerUrl, reason));
+      this.#started ? this.crash(reason) : this.stop(workerFailure(workerUrl, reason));
     const onMessage = (data: unknown) => {
       const received = data as Reply | ForThread;
-      if ('id' in received) return this.#receive(received);
-      if (this.stopped) return;
-      (this.threads[received.thread] ??= startThread(setup)).postMessage(received.message);
+      return 'id' in received ? this.#receive(received) : this.#passOn(received);
     };
     try {
-      this.#worker = host.startWorker(setup.workerUrl, 'sanderling', { onMessage, onDeath });
+      this.#worker = host.startWorker(workerUrl, 'sanderling', { onMessage, onDeath });
     } catch (error) {
       onDeath(reasonOf(error));
     }
+  }
+
+  async start(setup: EngineSetup): Promise<void> {
+    this.#setup = setup;
     await this.#send({ id: ++this.#lastId, method: 'create', args: [setup] }, []);
-    started = true;
+    this.#started = true;
   }
 
   call<M extends Method>(
@@ -122,6 +128,11 @@ export class WorkerConnection extends Connection {
       if (this.#pending.size === 0) this.#worker.keepAlive(true);
       this.#pending.set(request.id, { resolve, reject });
     });
+  }
+
+  #passOn({ thread, message }: ForThread): void {
+    if (this.stopped || !this.#setup) return;
+    (this.threads[thread] ??= startThread(this.#setup)).postMessage(message);
   }
 
   #receive({ id, result, error }: Reply): void {

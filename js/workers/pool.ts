@@ -71,13 +71,15 @@ export class PooledEngine {
   }
 
   async #start(): Promise<void> {
-    const { variant, threads } = this;
-    const [module, workerUrl] = await Promise.all([
-      compile(assetUrl(wasmName(variant))),
-      this.inWorker || threads > 1 ? findWorker() : '',
-    ]);
-    if (this.connection.stopped) throw this.connection.stopped;
-    await this.connection.start({ variant, module, threads, workerUrl });
+    const { connection, variant, threads } = this;
+    const open = async () => {
+      const url = this.inWorker || threads > 1 ? await findWorker() : '';
+      if (!connection.stopped) connection.open?.(url);
+      return url;
+    };
+    const [module, workerUrl] = await Promise.all([compile(assetUrl(wasmName(variant))), open()]);
+    if (connection.stopped) throw connection.stopped;
+    await connection.start({ variant, module, threads, workerUrl });
   }
 }
 
