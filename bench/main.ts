@@ -26,6 +26,7 @@ layout, or a name in tools/model_set.py. Without any, it takes the float models 
   --plain       keep ours from relaxed SIMD, as in Safari
   --firefox     use Firefox in place of Chromium
   --litert      race LiteRT.js, on networks of the set that classify a picture
+  --alone       race ours on one thread, to see what --threads gains
   --seconds N   how long to time each model (4)
   --cold        measure the time from a cold page to the first result
   --memory      measure how far loading raises the peak of memory (Chromium on Linux)
@@ -46,7 +47,7 @@ const { values: options, positionals } = parseArgs({
   options: {
     threads: { type: 'string', default: '1' },
     seconds: { type: 'string', default: '4' },
-    ...{ worker: flag, plain: flag, firefox: flag, litert: flag },
+    ...{ worker: flag, plain: flag, firefox: flag, litert: flag, alone: flag },
     ...{ cold: flag, memory: flag, profile: flag, help: flag },
   },
 });
@@ -87,7 +88,7 @@ async function main(): Promise<void> {
   // A page's own thread may not wait for others, and a cold start is measured as an app has it.
   const worker = options.worker || options.cold || threads > 1;
   const settings = { threads, worker, plain: options.plain };
-  const peer = options.litert ? 'litert' : 'onnxruntime';
+  const peer = options.litert ? 'litert' : options.alone ? 'alone' : 'onnxruntime';
   const stage = await Stage.open([...paths, tiny], options);
   try {
     const browser = `${options.firefox ? '' : 'Chromium '}${await stage.browser.version()}`;

@@ -60,6 +60,9 @@ const sanderling: Open = async (folder, feeds, settings) => {
   return () => session.run(feeds);
 };
 
+const alone: Open = (folder, feeds, settings) =>
+  sanderling(folder, feeds, { ...settings, threads: 1 });
+
 const onnxruntime: Open = async (folder, feeds, settings) => {
   const { Tensor } = await loadEngine('onnxruntime', settings);
   const session = await openModel('onnxruntime', `${folder}model.onnx`, settings);
@@ -99,4 +102,4 @@ const litert: Open = async (folder, feeds, { threads }) => {
   };
 };
 
-export const ENGINES = { sanderling, onnxruntime, litert };
+export const ENGINES = { sanderling, alone, onnxruntime, litert };
