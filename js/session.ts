@@ -4,7 +4,7 @@ import type { ModelInfo, RunRequest, RunResult } from './engine/protocol.js';
 import { env } from './env.js';
 import { SanderlingError } from './errors.js';
 import type { KeptValue } from './kept_value.js';
-import { ModelLoader } from './loading/model_loader.js';
+import { loadModel } from './loading/load_model.js';
 import type { ModelData } from './loading/source.js';
 import { describe, invalidInput, quote } from './messages.js';
 import { modelMetadata, valueMetadata } from './metadata.js';
@@ -88,7 +88,7 @@ export class InferenceSession {
     const engine = joinEngine(options.worker ?? host.isMainThread());
     logEngine(engine, options);
     const id = ++lastId;
-    const loading = new ModelLoader(engine, id, settings, options).load(model).then(
+    const loading = loadModel(engine, id, model, settings, options).then(
       (info) => new InferenceSession(engine, id, info),
       async (error: unknown) => {
         await releaseModel(engine, id);

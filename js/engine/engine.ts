@@ -58,10 +58,12 @@ export class Engine {
     this.#loading.set(id, { loader, ranges: [] });
   }
 
-  append(id: number, bytes: Uint8Array): void {
+  /** Like `fill`, it gives back the buffer of `bytes`, for the next piece. */
+  append(id: number, bytes: Uint8Array<ArrayBuffer>): ArrayBuffer {
     const instance = this.#instance;
     instance.stage(bytes);
     instance.checked(instance.binding.append(find(this.#loading, id).loader));
+    return bytes.buffer;
   }
 
   /** Ends the model's file, and lists the data that lies in others. */
@@ -72,7 +74,12 @@ export class Engine {
   }
 
   /** Takes the `bytes` at `position` of the external file `location`. */
-  fill(id: number, bytes: Uint8Array, location: string, position: number): void {
+  fill(
+    id: number,
+    bytes: Uint8Array<ArrayBuffer>,
+    location: string,
+    position: number,
+  ): ArrayBuffer {
     const instance = this.#instance;
     const { loader, ranges } = find(this.#loading, id);
     ranges.forEach((range, index) => {
@@ -83,6 +90,7 @@ export class Engine {
       const piece = bytes.subarray(start - position, end - position);
       instance.write(address + start - range.offset, piece);
     });
+    return bytes.buffer;
   }
 
   createSession(id: number): ModelInfo {

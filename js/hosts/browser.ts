@@ -9,6 +9,10 @@ function isMainThread(): boolean {
   return !('WorkerGlobalScope' in globalThis);
 }
 
+function baseUrl(): string {
+  return globalThis.document?.baseURI ?? location.href;
+}
+
 export const host: Host = {
   cores: () => navigator.hardwareConcurrency || 1,
 
@@ -31,7 +35,14 @@ export const host: Host = {
       pauses.port2.postMessage(null);
     }),
 
-  resolve: (target) => new URL(target, globalThis.document?.baseURI ?? location.href),
+  resolve: (target) => new URL(target, baseUrl()),
+
+  // An app that wraps `fetch`, or has a service worker, may add credentials or answer by itself.
+  pageUrlForWorkers: () =>
+    /^function fetch\(\) \{\s+\[native code\]/.test(Function.prototype.toString.call(fetch)) &&
+    !navigator.serviceWorker?.controller
+      ? baseUrl()
+      : undefined,
 
   fetchAsset: (url) => fetch(url),
 

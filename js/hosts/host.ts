@@ -22,6 +22,8 @@ export interface Host {
   pause(): Promise<void>;
   /** The URL that `location` means here; in Node, a path becomes a `file:` URL. */
   resolve(location: string): URL;
+  /** What locations are relative to, if a worker's `fetch` would get what this thread's does. */
+  pageUrlForWorkers?(): string | undefined;
   /** Fetches one of the package's own files. */
   fetchAsset(url: URL): Promise<Response>;
   /** Reads a `file:` URL, where the host can. */

@@ -1,5 +1,4 @@
-import { createReadStream } from 'node:fs';
-import { readFile, realpath, stat } from 'node:fs/promises';
+import { open, readFile, realpath, stat } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { dirname, join, sep } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
@@ -15,13 +14,25 @@ function failToRead(path: string): (cause: NodeJS.ErrnoException) => never {
   };
 }
 
+async function* chunksOfFile(path: string): AsyncIterable<Uint8Array> {
+  const file = await open(path);
+  try {
+    const buffer = new Uint8Array(PIECE_BYTES);
+    for (let length; (length = (await file.read(buffer)).bytesRead) > 0;) {
+      yield buffer.subarray(0, length);
+    }
+  } finally {
+    await file.close();
+  }
+}
+
 async function openPath(path: string): Promise<Source> {
   const status = await stat(path).catch(failToRead(path));
   if (!status.isFile()) throw readFailure(path, 'it is not a file');
   return {
     name: path,
     size: status.size,
-    chunks: () => createReadStream(path, { highWaterMark: PIECE_BYTES }),
+    chunks: () => chunksOfFile(path),
     openBeside: (segments) => openBeside(path, segments),
   };
 }

@@ -14,7 +14,7 @@ function segmentsOf(location: string): string[] {
 export function openExternalData(
   location: string,
   model: Source,
-  { externalData = [] }: SessionOptions,
+  externalData: SessionOptions['externalData'] = [],
   reading: Reading,
 ): Promise<Source> {
   const segments = segmentsOf(location);

@@ -1,3 +1,5 @@
+import type { Chunks } from './source.js';
+
 // Its number changes with what an entry means. An entry is the body of a URL, with its validators.
 const CACHE_NAME = 'sanderling-models-v1';
 
@@ -33,11 +35,7 @@ export class ModelCache {
   }
 
   /** Passes on the chunks of a download, and notes them for `commit` once all have come. */
-  async *record(
-    url: URL,
-    { headers }: Response,
-    chunks: AsyncIterable<Uint8Array>,
-  ): AsyncIterable<Uint8Array> {
+  async *record(url: URL, { headers }: Response, chunks: Chunks): AsyncIterable<Uint8Array> {
     // A browser may move blobs to disk, so that a large model is not held in memory twice.
     const parts: Blob[] | undefined = (await this.#cache) && [];
     for await (const chunk of chunks) {

@@ -1,8 +1,8 @@
 import type { ExternalRange, LoadSettings, ModelInfo } from '../engine/protocol.js';
 import { SanderlingError } from '../errors.js';
 import { quote, reasonOf } from '../messages.js';
-import { log, type Progress, type SessionOptions } from '../options.js';
-import type { PooledEngine } from '../workers/pool.js';
+import type { Progress, SessionOptions } from '../options.js';
+import type { Connection } from '../workers/connection.js';
 import { openExternalData } from './external_data.js';
 import { ModelCache } from './model_cache.js';
 import { openSource, type Reading } from './open_source.js';
@@ -11,47 +11,61 @@ import { PIECE_BYTES, readFailure, type ModelData, type Source } from './source.
 /** The failures that a damaged copy of a good model may cause. */
 const DAMAGE = ['NOT_A_MODEL', 'INVALID_MODEL', 'READ_FAILED'];
 
-/** Streams one model into an engine, as the session `id`. It is never whole in memory. */
+export interface LoadJob extends Pick<SessionOptions, 'cache' | 'externalData'> {
+  /** The session that the model becomes. */
+  readonly id: number;
+  readonly model: ModelData;
+  readonly settings: LoadSettings;
+  readonly pageUrl?: string;
+}
+
+export type Notice = { readonly progress: Progress } | { readonly warning: string };
+
+export interface Destination {
+  readonly ready: Promise<unknown>;
+  readonly connection: Pick<Connection, 'call'>;
+}
+
+/** Streams one model into an engine. It is never whole in memory. */
 export class ModelLoader {
   #progress: Progress = { loaded: 0, total: 0 };
 
   constructor(
-    private readonly engine: PooledEngine,
-    private readonly id: number,
-    private readonly settings: LoadSettings,
-    private readonly options: SessionOptions,
+    private readonly engine: Destination,
+    private readonly job: LoadJob,
+    private readonly notify: (notice: Notice) => void,
   ) {}
 
-  async load(model: ModelData): Promise<ModelInfo> {
-    const { options } = this;
+  async load(signal: AbortSignal | undefined): Promise<ModelInfo> {
+    const { job } = this;
     const warn = (error: unknown) =>
-      log(options, 'warning', `the model cache is not available (${reasonOf(error)})`);
-    const cache = options.cache ? new ModelCache(warn) : undefined;
+      this.notify({ warning: `the model cache is not available (${reasonOf(error)})` });
+    const cache = job.cache ? new ModelCache(warn) : undefined;
     const downloads = new AbortController();
     const abort = () => downloads.abort();
-    options.signal?.addEventListener('abort', abort);
+    signal?.addEventListener('abort', abort);
     try {
-      const reading = { signal: downloads.signal, cache };
-      const info = await this.#attempt(model, reading).catch(async (error: unknown) => {
+      const reading = { signal: downloads.signal, cache, pageUrl: job.pageUrl };
+      const info = await this.#attempt(reading).catch(async (error: unknown) => {
         const damaged = error instanceof SanderlingError && DAMAGE.includes(error.code);
         if (!damaged || downloads.signal.aborted || !(await cache?.evictHits())) throw error;
-        await this.engine.connection.call('release', [this.id]);
-        return this.#attempt(model, reading);
+        await this.engine.connection.call('release', [job.id]);
+        return this.#attempt(reading);
       });
       await cache?.commit();
       return info;
     } finally {
-      options.signal?.removeEventListener('abort', abort);
+      signal?.removeEventListener('abort', abort);
       abort();
     }
   }
 
-  async #attempt(model: ModelData, reading: Reading): Promise<ModelInfo> {
-    const { id, engine } = this;
-    const { connection } = engine;
+  async #attempt(reading: Reading): Promise<ModelInfo> {
+    const { id, model, settings, externalData } = this.job;
+    const { connection, ready } = this.engine;
     this.#progress = { loaded: 0, total: 0 };
-    const [source] = await Promise.all([openSource(model, reading), engine.ready]);
-    await connection.call('begin', [id, this.settings]);
+    const [source] = await Promise.all([openSource(model, reading), ready]);
+    await connection.call('begin', [id, settings]);
     let ranges: readonly ExternalRange[];
     try {
       await this.#pour(source, reading, (piece) =>
@@ -62,7 +76,7 @@ export class ModelLoader {
       throw withFileName(error, source);
     }
     for (const location of new Set(ranges.map((range) => range.location))) {
-      const file = await openExternalData(location, source, this.options, reading);
+      const file = await openExternalData(location, source, externalData, reading);
       const length = await this.#pour(file, reading, (piece, position) =>
         connection.call('fill', [id, piece, location, position], [piece.buffer]),
       );
@@ -71,14 +85,13 @@ export class ModelLoader {
     return connection.call('createSession', [id]);
   }
 
-  /** Hands `source` to `take` in pieces that it may keep, and returns its length. */
+  /** Hands `source` to `take` in pieces, whose one buffer it gives back each time, and returns its length. */
   async #pour(
     source: Source,
     { signal }: Reading,
-    take: (piece: Uint8Array<ArrayBuffer>, position: number) => Promise<void>,
+    take: (piece: Uint8Array<ArrayBuffer>, position: number) => Promise<ArrayBuffer>,
   ): Promise<number> {
-    const newPiece = (size = PIECE_BYTES) => new Uint8Array(Math.min(size, PIECE_BYTES));
-    let piece = newPiece(source.size || undefined);
+    let piece = new Uint8Array(PIECE_BYTES);
     let filled = 0;
     let position = 0;
     this.#expect(source.size);
@@ -87,8 +100,8 @@ export class ModelLoader {
       this.#advance(chunk.length);
       while (chunk.length > 0) {
         if (filled === piece.length) {
-          await take(piece, position);
-          [piece, position, filled] = [newPiece(), position + filled, 0];
+          piece = new Uint8Array(await take(piece, position));
+          [position, filled] = [position + filled, 0];
         }
         const part = chunk.subarray(0, piece.length - filled);
         piece.set(part, filled);
@@ -111,7 +124,7 @@ export class ModelLoader {
     progress.loaded += bytes;
     // Across origins, the length may be that of a compressed body, and nothing says so.
     if (progress.loaded > (progress.total ?? 0)) progress.total = undefined;
-    this.options.onProgress?.({ ...progress });
+    this.notify({ progress: { ...progress } });
   }
 }
 

@@ -7,13 +7,15 @@ export type ModelData = string | URL | ArrayBufferLike | ArrayBufferView | Blob 
 /** Bytes that go to the engine at a time: copying them stalls nobody, and messages stay few. */
 export const PIECE_BYTES = 1 << 20;
 
+/** Each is only lent, until the next is asked for. */
+export type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
+
 /** A file that is read once, from its start. */
 export interface Source {
   /** Its URL or path, if it has one. */
   readonly name?: string;
   readonly size?: number;
-  /** The chunks are only lent. */
-  chunks(): AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
+  chunks(): Chunks;
   /** Opens a file under this one's folder. */
   openBeside?(segments: readonly string[]): Promise<Source>;
 }

@@ -1,14 +1,18 @@
 import { host } from '#host';
 import type { ThreadWorker } from '../engine/binding.js';
 import { Engine } from '../engine/engine.js';
-import type { EngineSetup } from '../engine/protocol.js';
+import type { EngineSetup, ModelInfo } from '../engine/protocol.js';
 import { startThread } from '../engine/threads.js';
 import { SanderlingError } from '../errors.js';
 import type { HostWorker } from '../hosts/host.js';
+import type { LoadJob, Notice } from '../loading/model_loader.js';
 import { reasonOf } from '../messages.js';
-import { invoke, type ForThread, type Method, type Reply, type Request } from './messages.js';
+import { invoke } from './messages.js';
+import type { ForThread, Method, News, Reply, Request } from './messages.js';
 
 type Result<M extends Method> = Awaited<ReturnType<Engine[M]>>;
+
+type Listener = (notice: Notice) => void;
 
 /** The way to one Engine, in a worker or on this thread. */
 export abstract class Connection {
@@ -18,6 +22,9 @@ export abstract class Connection {
 
   /** Starts the worker, if there is one, so that it boots while the module compiles. */
   open?(workerUrl: string): void;
+
+  /** Has the worker load a model by itself. It begins before the engine has started. */
+  download?(job: LoadJob, notify: Listener, signal?: AbortSignal): Promise<ModelInfo>;
 
   /** Resolves when the engine takes calls. */
   abstract start(setup: EngineSetup): Promise<void>;
@@ -46,8 +53,11 @@ export class DirectConnection extends Connection {
   #engine: Engine | undefined;
 
   async start(setup: EngineSetup): Promise<void> {
-    const { threads } = this;
-    this.#engine = await Engine.create(setup, () => (threads[threads.length] = startThread(setup)));
+    this.#engine = await Engine.create(setup, () => {
+      const thread = startThread(setup);
+      this.threads.push(thread);
+      return thread;
+    });
   }
 
   async call<M extends Method>(method: M, args: Parameters<Engine[M]>): Promise<Result<M>> {
@@ -71,6 +81,7 @@ export class DirectConnection extends Connection {
 interface Pending {
   resolve(result: unknown): void;
   reject(error: unknown): void;
+  notify?: Listener;
 }
 
 export class WorkerConnection extends Connection {
@@ -84,8 +95,10 @@ export class WorkerConnection extends Connection {
     const onDeath = (reason: string) =>
       this.#started ? this.crash(reason) : this.stop(workerFailure(workerUrl, reason));
     const onMessage = (data: unknown) => {
-      const received = data as Reply | ForThread;
-      return 'id' in received ? this.#receive(received) : this.#passOn(received);
+      const received = data as Reply | News | ForThread;
+      if ('thread' in received) this.#passOn(received);
+      else if ('notice' in received) this.#pending.get(received.id)?.notify?.(received.notice);
+      else this.#receive(received);
     };
     try {
       this.#worker = host.startWorker(workerUrl, 'sanderling', { onMessage, onDeath });
@@ -108,6 +121,35 @@ export class WorkerConnection extends Connection {
     return this.#send({ id: ++this.#lastId, method, args }, transfer) as Promise<Result<M>>;
   }
 
+  override async download(
+    job: LoadJob,
+    notify: Listener,
+    signal?: AbortSignal,
+  ): Promise<ModelInfo> {
+    signal?.throwIfAborted();
+    const cancel = () =>
+      this.#send({ id: ++this.#lastId, method: 'cancel', args: [job.id] }, []).catch(
+        () => undefined,
+      );
+    // As on this thread, a listener that throws ends the load with its error.
+    const thrown: unknown[] = [];
+    const listen = (notice: Notice) => {
+      try {
+        if (thrown.length === 0 && !signal?.aborted) notify(notice);
+      } catch (error) {
+        thrown.push(error);
+        void cancel();
+      }
+    };
+    signal?.addEventListener('abort', cancel);
+    const request: Request = { id: ++this.#lastId, method: 'download', args: [job] };
+    const [outcome] = await Promise.allSettled([this.#send(request, [], listen)]);
+    signal?.removeEventListener('abort', cancel);
+    if (thrown.length > 0) throw thrown[0];
+    if (outcome.status === 'rejected') throw outcome.reason;
+    return outcome.value as ModelInfo;
+  }
+
   override stop(error: SanderlingError): void {
     super.stop(error);
     this.#worker?.terminate();
@@ -116,7 +158,7 @@ export class WorkerConnection extends Connection {
     this.#pending.clear();
   }
 
-  #send(request: Request, transfer: ArrayBuffer[]): Promise<unknown> {
+  #send(request: Request, transfer: ArrayBuffer[], notify?: Listener): Promise<unknown> {
     return new Promise((resolve, reject) => {
       if (!this.#worker) throw this.stopped;
       try {
@@ -126,7 +168,7 @@ export class WorkerConnection extends Connection {
         throw new SanderlingError('INVALID_INPUT', message, { cause });
       }
       if (this.#pending.size === 0) this.#worker.keepAlive(true);
-      this.#pending.set(request.id, { resolve, reject });
+      this.#pending.set(request.id, { resolve, reject, notify });
     });
   }
 

@@ -3,11 +3,14 @@
 import type { Engine } from '../engine/engine.js';
 import { mapTensors, type EngineSetup, type WireValue } from '../engine/protocol.js';
 import type { ErrorCode } from '../errors.js';
+import type { LoadJob, Notice } from '../loading/model_loader.js';
 
 export type Method = keyof Engine;
 
 export type Request =
   | { readonly id: number; readonly method: 'create'; readonly args: [EngineSetup] }
+  | { readonly id: number; readonly method: 'download'; readonly args: [LoadJob] }
+  | { readonly id: number; readonly method: 'cancel'; readonly args: [session: number] }
   | { readonly id: number; readonly method: Method; readonly args: unknown[] };
 
 export interface Reply {
@@ -15,6 +18,12 @@ export interface Reply {
   readonly result?: unknown;
   /** Without a code, the error is not the engine's own, and the engine cannot be trusted. */
   readonly error?: { readonly code?: ErrorCode; readonly message: string };
+}
+
+/** News of the download `id`, before its reply. */
+export interface News {
+  readonly id: number;
+  readonly notice: Notice;
 }
 
 /**

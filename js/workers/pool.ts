@@ -33,6 +33,8 @@ let busyEngines = 0;
 /** An engine, and the count of what depends on it. */
 export class PooledEngine {
   readonly connection: Connection;
+  /** Resolves to the URL of the workers' script once the connection is open. */
+  readonly opened: Promise<string>;
   readonly ready: Promise<void>;
   /** Sessions and kept tensors. */
   users = 0;
@@ -47,6 +49,7 @@ export class PooledEngine {
     readonly inWorker: boolean,
   ) {
     this.connection = inWorker ? new WorkerConnection() : new DirectConnection();
+    this.opened = this.#open();
     this.ready = this.#start();
     this.ready.catch((error: SanderlingError) => this.connection.stop(error));
   }
@@ -70,14 +73,18 @@ export class PooledEngine {
     forgetStopped();
   }
 
+  async #open(): Promise<string> {
+    const url = this.inWorker || this.threads > 1 ? await findWorker() : '';
+    if (!this.connection.stopped) this.connection.open?.(url);
+    return url;
+  }
+
   async #start(): Promise<void> {
     const { connection, variant, threads } = this;
-    const open = async () => {
-      const url = this.inWorker || threads > 1 ? await findWorker() : '';
-      if (!connection.stopped) connection.open?.(url);
-      return url;
-    };
-    const [module, workerUrl] = await Promise.all([compile(assetUrl(wasmName(variant))), open()]);
+    const [module, workerUrl] = await Promise.all([
+      compile(assetUrl(wasmName(variant))),
+      this.opened,
+    ]);
     if (connection.stopped) throw connection.stopped;
     await connection.start({ variant, module, threads, workerUrl });
   }

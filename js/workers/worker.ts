@@ -3,12 +3,16 @@
 import glue from 'built:glue';
 import type { ThreadWorker } from '../engine/binding.js';
 import { Engine } from '../engine/engine.js';
-import type { RunResult, WireValue } from '../engine/protocol.js';
+import type { EngineSetup, RunResult, WireValue } from '../engine/protocol.js';
 import { THREAD_PREFIX } from '../engine/threads.js';
 import { SanderlingError } from '../errors.js';
-import { buffersOf, invoke, type ForThread, type Reply, type Request } from './messages.js';
+import { Downloads } from './downloads.js';
+import { buffersOf, invoke } from './messages.js';
+import type { ForThread, News, Reply, Request } from './messages.js';
 
 let engine: Engine;
+let announce: (engine: Engine) => void;
+const downloads = new Downloads(new Promise((resolve) => (announce = resolve)));
 let threads = 0;
 
 function askForThread(): ThreadWorker {
@@ -19,19 +23,30 @@ function askForThread(): ThreadWorker {
   };
 }
 
-function valuesIn({ method }: Request, result: unknown): readonly WireValue[] {
-  if (method === 'run') return (result as RunResult).outputs;
-  return method === 'read' ? [result as WireValue] : [];
+async function create(setup: EngineSetup): Promise<void> {
+  engine = await Engine.create(setup, askForThread);
+  announce(engine);
+}
+
+function perform({ id, method, args }: Request): unknown {
+  if (method === 'create') return create(...args);
+  if (method === 'cancel') return downloads.cancel(...args);
+  if (method !== 'download') return invoke(engine, method, args);
+  return downloads.load(...args, (notice) => self.postMessage({ id, notice } satisfies News));
+}
+
+function buffersIn({ method }: Request, result: unknown): ArrayBuffer[] {
+  if (result instanceof ArrayBuffer) return [result];
+  if (method === 'run') return buffersOf((result as RunResult).outputs);
+  return method === 'read' ? buffersOf([result as WireValue]) : [];
 }
 
 async function answer(request: Request): Promise<void> {
   const { id } = request;
   try {
-    let result;
-    if (request.method === 'create') engine = await Engine.create(...request.args, askForThread);
-    else result = invoke(engine, request.method, request.args);
+    let result = perform(request);
     if (result instanceof Promise) result = await result;
-    const transfer = buffersOf(valuesIn(request, result));
+    const transfer = buffersIn(request, result);
     self.postMessage({ id, result } satisfies Reply, { transfer });
   } catch (thrown) {
     const error =

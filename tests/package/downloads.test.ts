@@ -92,6 +92,56 @@ test('a wrong MIME type of the wasm or the model does no harm', async (t) => {
   assert.equal(await site.run(), 2);
 });
 
+describe('a download', () => {
+  const create = (site: Site, options: string) =>
+    site.page.evaluate(`import('/sanderling.js')
+      .then(({ InferenceSession }) => InferenceSession.create('${MODEL}', ${options}))
+      .then(() => 'loaded', String)`);
+
+  test('is made by the worker, which reports its progress', async (t) => {
+    const site = await open(t);
+    assert.equal(await create(site, '{ onProgress: (now) => (globalThis.last = now) }'), 'loaded');
+    const { length } = scaleModel(floats(2));
+    assert.deepEqual(await site.page.evaluate('last'), { loaded: length, total: length });
+    const entries = `performance.getEntriesByName(origin + '${MODEL}').length`;
+    assert.equal(await site.page.evaluate(entries), 0);
+  });
+
+  test("goes through the page's own fetch, if the app has replaced it", async (t) => {
+    const site = await open(t);
+    site.routes.set('/other.onnx', version(5));
+    await site.page.evaluate(`{
+      const inner = fetch;
+      fetch = (url, init) => inner(String(url).replace('model', 'other'), init);
+    }`);
+    assert.equal(await site.run(), 5);
+  });
+
+  const endings = {
+    'an abort': `((controller) => ({
+      signal: controller.signal,
+      onProgress: () => controller.abort(new Error('enough')),
+    }))(new AbortController())`,
+    'a listener that throws': "{ onProgress() { throw new Error('enough'); } }",
+  };
+  for (const [name, options] of Object.entries(endings)) {
+    test(`is hung up on by ${name}`, { timeout: 60_000 }, async (t) => {
+      const site = await open(t);
+      const hungUp = new Promise((resolve) =>
+        site.routes.set(MODEL, (response) => {
+          response.on('close', resolve);
+          response.writeHead(200, { 'Content-Type': 'application/octet-stream' });
+          response.write(scaleModel());
+        }),
+      );
+      assert.equal(await create(site, options), 'Error: enough');
+      await hungUp;
+      site.routes.set(MODEL, version(3));
+      assert.equal(await site.run(), 3);
+    });
+  }
+});
+
 test('a grown engine ends with its threads', { timeout: 120_000 }, async (t) => {
   const { page } = await open(t, await exampleHeaders('isolation'));
   const ends: Promise<unknown>[] = [];
@@ -169,7 +219,8 @@ describe('the model cache', () => {
   for (const [name, script] of Object.entries(troubles)) {
     test(`costs only a download when it is ${name}`, async (t) => {
       const site = await open(t);
-      await site.page.evaluate(`void (${script})`);
+      const worker = `${script};${packageFile(WORKER)}`;
+      site.routes.set(WORKER, file(worker, { 'Content-Type': 'text/javascript' }));
       assert.deepEqual([await site.run(CACHE), await site.run(CACHE), downloads(site)], [2, 2, 2]);
     });
   }
