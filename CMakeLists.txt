@@ -60,6 +60,8 @@ endforeach()
 
 add_library(pool_single STATIC ${thread_pool_source})
 add_library(pool_threads STATIC ${thread_pool_source})
+target_link_libraries(pool_single PUBLIC foundation)
+target_link_libraries(pool_threads PUBLIC foundation)
 target_compile_definitions(pool_threads PRIVATE SANDERLING_THREADS)
 target_compile_options(pool_threads PRIVATE -pthread)
 target_link_options(pool_threads INTERFACE -pthread)

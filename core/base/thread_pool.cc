@@ -4,9 +4,13 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
+#include <bit>
 #include <cstdint>
 #endif
+
+#include "base/time_slice.h"
 
 namespace sanderling {
 
@@ -17,16 +21,20 @@ namespace {
 // some 50,000 multiply-adds.
 constexpr uint64_t kMinCostPerThread = 60'000;
 
-// A few ranges for each thread even out a slow or late one; more would only cost locality.
-constexpr uint64_t kRangesPerThread = 4;
+// Each range of a share is half of what is left, but for the last. The long ones keep a kernel's
+// blocking, and the short ones even out a slow or late thread.
+constexpr uint64_t kMaxRangesPerShare = 5;
 
 // About 100 us of polling bridges the gap between two operators, where a sleep would cost 50 us.
 constexpr int kSpins = 200'000;
 
 constexpr size_t kMaxThreads = 64;
 
-// The caller claims ranges like any worker and waits only for those that others have claimed, so a
-// thread that is asleep, or never starts, delays nobody.
+using Body = FunctionRef<void(size_t, size_t, size_t)>;
+
+// A thread starts on the same share of every loop, whose data its cache may still hold, and then
+// helps with the others. The caller claims ranges like any worker and waits only for those that
+// others have claimed, so a thread that is asleep, or never starts, delays nobody.
 class Pool {
  public:
   void Start(size_t count) {
@@ -40,16 +48,25 @@ class Pool {
   size_t size() const { return size_; }
   void set_limit(size_t count) { limit_ = std::max<size_t>(count, 1); }
 
-  void For(size_t count, size_t item_cost, FunctionRef<void(size_t, size_t, size_t)> body) {
-    const uint64_t worthwhile = uint64_t{count} * item_cost / kMinCostPerThread;
-    const auto threads = std::min<uint64_t>({size_, limit_.load(), count, worthwhile});
-    if (threads < 2 || body_ != nullptr) return body(0, count, current_thread);
+  size_t threads() const { return std::min(size_, limit_.load()); }
+
+  void For(size_t begin, size_t end, size_t item_cost, Body body) {
+    const uint64_t count = end - begin;
+    const uint64_t worthwhile = std::min(count, count * item_cost / kMinCostPerThread);
+    const auto shares = std::min<uint64_t>(threads(), worthwhile);
+    if (shares < 2 || body_ != nullptr) return body(begin, end, current_thread);
 
     body_ = &body;
-    count_ = count;
-    ranges_ = static_cast<int>(std::min<uint64_t>({count, threads * kRangesPerThread, worthwhile}));
-    unfinished_ = ranges_;
-    unclaimed_ = ranges_;
+    ranges_ = static_cast<int>(
+        std::min<uint64_t>(std::bit_width(worthwhile / shares), kMaxRangesPerShare));
+    unfinished_ = static_cast<int>(shares) * ranges_;
+    share_count_ = shares;
+    for (size_t i = 0; i < shares; ++i) {
+      shares_[i].begin = begin + i * count / shares;
+      shares_[i].end = begin + (i + 1) * count / shares;
+      shares_[i].unclaimed = ranges_;
+    }
+    ++jobs_;
     if (sleepers_ > 0) Wake();
     Work();
     while (unfinished_ > 0) {
@@ -58,6 +75,12 @@ class Pool {
   }
 
  private:
+  struct alignas(64) Share {
+    size_t begin = 0;
+    size_t end = 0;
+    std::atomic<int> unclaimed = 0;
+  };
+
   static void* Enter(void* pool) {
     static_cast<Pool*>(pool)->Serve();
     return nullptr;
@@ -65,33 +88,33 @@ class Pool {
 
   [[noreturn]] void Serve() {
     current_thread = ++joined_;
-    while (true) {
-      for (int spin = 0; spin < kSpins && current_thread < limit_; ++spin) {
-        if (Work()) spin = 0;
+    for (uint32_t seen = 0;; Work()) seen = AwaitJobAfter(seen);
+  }
+
+  // Runs ranges until none is left.
+  void Work() {
+    const size_t count = share_count_;
+    for (size_t i = 0; i < count; ++i) {
+      Share& share = shares_[(current_thread + i) % count];
+      for (int left = share.unclaimed; left > 0; left = share.unclaimed) {
+        if (!share.unclaimed.compare_exchange_weak(left, left - 1)) continue;
+        const size_t rest = (share.end - share.begin) >> (ranges_ - left);
+        (*body_)(share.end - rest, share.end - (left > 1 ? rest / 2 : 0), current_thread);
+        --unfinished_;
       }
-      Sleep();
     }
   }
 
-  // Runs ranges until none is left, and tells whether there were any.
-  bool Work() {
-    bool worked = false;
-    for (int left = unclaimed_; left > 0; left = unclaimed_) {
-      if (!unclaimed_.compare_exchange_weak(left, left - 1)) continue;
-      const uint64_t range = ranges_ - left;
-      (*body_)(range* count_ / ranges_, (range + 1) * count_ / ranges_, current_thread);
-      --unfinished_;
-      worked = true;
+  uint32_t AwaitJobAfter(uint32_t seen) {
+    for (int spin = 0; spin < kSpins && current_thread < limit_; ++spin) {
+      if (jobs_ != seen) return jobs_;
     }
-    return worked;
-  }
-
-  void Sleep() {
     pthread_mutex_lock(&mutex_);
     ++sleepers_;
-    while (unclaimed_ == 0 || current_thread >= limit_) pthread_cond_wait(&work_posted_, &mutex_);
+    while (jobs_ == seen || current_thread >= limit_) pthread_cond_wait(&work_posted_, &mutex_);
     --sleepers_;
     pthread_mutex_unlock(&mutex_);
+    return jobs_;
   }
 
   void Wake() {
@@ -106,11 +129,12 @@ class Pool {
   std::atomic<size_t> limit_ = kMaxThreads;
   std::atomic<size_t> joined_ = 0;
 
-  // The job: written before `unclaimed_` is raised, and read only after a successful claim.
-  const FunctionRef<void(size_t, size_t, size_t)>* body_ = nullptr;
-  size_t count_ = 0;
+  // The job: written before a share's `unclaimed` is raised, and read only after a claim.
+  const Body* body_ = nullptr;
   int ranges_ = 0;
-  alignas(64) std::atomic<int> unclaimed_ = 0;
+  std::array<Share, kMaxThreads> shares_{};
+  alignas(64) std::atomic<uint32_t> jobs_ = 0;
+  std::atomic<size_t> share_count_ = 0;
   alignas(64) std::atomic<int> unfinished_ = 0;
 
   std::atomic<int> sleepers_ = 0;
@@ -129,7 +153,10 @@ void LimitThreads(size_t count) { pool.set_limit(count); }
 size_t ThreadCount() { return pool.size(); }
 
 void ParallelFor(size_t count, size_t item_cost, FunctionRef<void(size_t, size_t, size_t)> body) {
-  if (count > 0) pool.For(count, item_cost, body);
+  if (count == 0) return;
+  TimeSlice::ForEachPortion(count, item_cost, pool.threads(), [&](size_t begin, size_t end) {
+    pool.For(begin, end, item_cost, body);
+  });
 }
 
 #else
@@ -140,9 +167,10 @@ void LimitThreads(size_t /*count*/) {}
 
 size_t ThreadCount() { return 1; }
 
-void ParallelFor(size_t count, size_t /*item_cost*/,
-                 FunctionRef<void(size_t, size_t, size_t)> body) {
-  if (count > 0) body(0, count, 0);
+void ParallelFor(size_t count, size_t item_cost, FunctionRef<void(size_t, size_t, size_t)> body) {
+  if (count == 0) return;
+  TimeSlice::ForEachPortion(count, item_cost, 1,
+                            [&](size_t begin, size_t end) { body(begin, end, 0); });
 }
 
 #endif  // SANDERLING_THREADS

@@ -56,6 +56,11 @@ Kernel Kernel::SettingOutputs() && {
   return std::move(*this);
 }
 
+Kernel Kernel::Pausable() && {
+  is_pausable_ = true;
+  return std::move(*this);
+}
+
 Kernel Kernel::InPlace(uint32_t inputs) && {
   in_place_inputs_ = inputs;
   return std::move(*this);

@@ -98,6 +98,9 @@ class Kernel {
   Kernel InPlace(uint32_t inputs = 1) &&;
   // Leaves the outputs to the kernel's `Set`, even where their shapes are known.
   Kernel SettingOutputs() &&;
+  // Lets a run pause inside the kernel (see base/time_slice.h). What it does outside ParallelFor,
+  // up to its last loop, must bear being repeated.
+  Kernel Pausable() &&;
 
   void operator()(const Call& call) const { run_(state_.get(), call); }
 
@@ -105,6 +108,7 @@ class Kernel {
   size_t view_offset(size_t output) const { return view_offsets_[output]; }
   Controller* controller() const { return controller_.get(); }
   bool sets_outputs() const { return sets_outputs_; }
+  bool is_pausable() const { return is_pausable_; }
   size_t scratch_bytes() const { return scratch_bytes_; }
   uint32_t in_place_inputs() const { return in_place_inputs_; }
 
@@ -116,6 +120,7 @@ class Kernel {
   size_t scratch_bytes_ = 0;
   uint32_t in_place_inputs_ = 0;
   bool sets_outputs_ = false;
+  bool is_pausable_ = false;
 };
 
 }  // namespace sanderling

@@ -111,7 +111,9 @@ void AddLine(const ConvShape& shape, const float* input, const float* weights, f
   for (size_t tap = 0; tap < axis.kernel; tap += merged, weights += product_floats) {
     float* sums = line + tap * axis.dilation * channels;
     if (IsDepthwise(shape)) {
-      AddScaledChannels(input, weights, axis.input, channels, sums, axis.stride * channels);
+      Once([&] {
+        AddScaledChannels(input, weights, axis.input, channels, sums, axis.stride * channels);
+      });
       continue;
     }
     for (size_t group = 0; group < shape.groups; ++group) {
@@ -154,15 +156,17 @@ void Run(const ConvShape& shape, const ConvOperands& operands) {
   ForEachBlock(LineCount(shape), cost, [&](size_t line, size_t area) {
     float* output = operands.output + line * pixels * channels;
     float* sums = uncropped == pixels ? output : operands.scratch + area * AreaFloats(shape);
-    FillWithBias(operands.bias, channels, uncropped * channels, sums);
+    Once([&] { FillWithBias(operands.bias, channels, uncropped * channels, sums); });
     ForEachSource(shape.window, shape.window.rank - 1, line, [&](size_t source, size_t row) {
       AddLine(shape, operands.input + source * axis.input * shape.input_channels(),
               operands.weights + row * row_floats, sums);
     });
-    if (sums != output) {
-      std::memcpy(output, sums + axis.pad_begin * channels, pixels * channels * sizeof(float));
-    }
-    ApplyEpilogue(operands.epilogue, {output, channels, line * pixels, 0, pixels, channels});
+    Once([&] {
+      if (sums != output) {
+        std::memcpy(output, sums + axis.pad_begin * channels, pixels * channels * sizeof(float));
+      }
+      ApplyEpilogue(operands.epilogue, {output, channels, line * pixels, 0, pixels, channels});
+    });
   });
 }
 

@@ -3,7 +3,7 @@
 namespace sanderling {
 
 void ForEachBlock(size_t blocks, size_t block_cost, FunctionRef<void(size_t, size_t)> body) {
-  if (BlockAreas(blocks) == 1) {
+  if (RunInTurn(blocks)) {
     for (size_t block = 0; block < blocks; ++block) body(block, 0);
     return;
   }

@@ -115,7 +115,7 @@ Kernel Attention::Prepare(const Inputs& in, const Facts& out) const {
     Attend(shape, {call.in<float>(kQuery), call.in<float>(kKey), call.in<float>(kValue),
                    call.in<float>(kMask), call.out<float>(), call.scratch<float>()});
   };
-  return Kernel(run).WithScratch(AttentionScratchBytes(shape));
+  return Kernel(run).WithScratch(AttentionScratchBytes(shape)).Pausable();
 }
 
 Cost Attention::Count(const Inputs& in, const Facts& out) const {

@@ -74,7 +74,9 @@ class BlockMatMul final : public FusingOp {
       Multiply(BlockProduct{format_, rows, may_round_, call.in<float>(0), call.in(1),
                             call.in<float>(2), call.out<float>(), &epilogue, call.scratch()});
     };
-    return Kernel(run).WithScratch(ScratchBytes(BlockProduct{format_, rows, may_round_}));
+    return Kernel(run)
+        .WithScratch(ScratchBytes(BlockProduct{format_, rows, may_round_}))
+        .Pausable();
   }
 
   Cost Count(const Inputs& in, const Facts& out) const override {

@@ -130,7 +130,8 @@ Kernel Convolution::Prepare(const Inputs& in, const Facts& /*out*/) const {
                                   .scratch = &scratch[front / sizeof(float)],
                                   .epilogue = BindEpilogue(call)});
          })
-      .WithScratch(CheckedBytes({uint64_t{front} + algorithm->scratch_bytes(shape)}));
+      .WithScratch(CheckedBytes({uint64_t{front} + algorithm->scratch_bytes(shape)}))
+      .Pausable();
 }
 
 const ConvAlgorithm& Convolution::Algorithm(const ConvShape& shape) const {

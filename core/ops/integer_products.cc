@@ -171,7 +171,8 @@ Kernel IntegerProduct::Prepare(const Inputs& in, const Facts& out) const {
                                     .output = call.out(),
                                     .scratch = call.scratch()});
          })
-      .WithScratch(IntegerScratchBytes(shape));
+      .WithScratch(IntegerScratchBytes(shape))
+      .Pausable();
 }
 
 Cost IntegerProduct::Count(const Inputs& /*in*/, const Facts& out) const {

@@ -116,7 +116,7 @@ class PackedMatMul final : public FusingOp {
     const size_t depth = in[0].dim(-1).value();
     const size_t columns = columns_;
     const size_t rows = out[0].shape().Count() / columns;
-    return [=, this](const Call& call) {
+    const auto run = [=, this](const Call& call) {
       const Epilogue epilogue = BindEpilogue(call);
       MultiplyInParallel({.rows = rows,
                           .depth = depth,
@@ -129,6 +129,7 @@ class PackedMatMul final : public FusingOp {
                           .bias = call.in<float>(2),
                           .epilogue = &epilogue});
     };
+    return Kernel(run).Pausable();
   }
 
   Cost Count(const Inputs& in, const Facts& out) const override { return CountProduct(in, out); }
@@ -173,15 +174,17 @@ Kernel MatMul::Prepare(const Inputs& in, const Facts& /*out*/) const {
   const std::vector<MatrixPair> batch = PairMatrices(merged ? b.batch : a.batch, b.batch);
   const ElementType type = in[0].type();
   if (type != ElementType::kFloat32) {
-    return [=](const Call& call) {
+    const auto run = [=](const Call& call) {
       MatMulPlain(shape, batch, type, call.in(0), call.in(1), call.out());
     };
+    return Kernel(run).Pausable();
   }
   return Kernel([=, this](const Call& call) {
            MatMulFloat32(shape, batch, call.in<float>(0), call.in<float>(1), call.in<float>(2),
                          BindEpilogue(call), call.out<float>(), call.scratch<float>());
          })
-      .WithScratch(MatMulScratchBytes(shape, batch.size()));
+      .WithScratch(MatMulScratchBytes(shape, batch.size()))
+      .Pausable();
 }
 
 Cost MatMul::Count(const Inputs& in, const Facts& out) const { return CountProduct(in, out); }

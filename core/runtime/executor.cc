@@ -1,7 +1,6 @@
 #include "runtime/executor.h"
 
 #include <algorithm>
-#include <chrono>
 #include <new>
 #include <utility>
 
@@ -19,25 +18,19 @@ constexpr size_t kMaxPlans = 4;
 constexpr size_t kEffortPerClockReading = 50'000;
 constexpr size_t kPlanEffort = 500;
 
-double Milliseconds() {
-  using Duration = std::chrono::duration<double, std::milli>;
-  return Duration(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
-
 std::vector<const Fact*> InputFacts(const Plan::Step& step) {
   std::vector<const Fact*> facts;
   for (const Fact& fact : step.prepared->inputs) facts.push_back(&fact);
   return facts;
 }
 
-void Record(const Plan::Step& step, double milliseconds) {
+void RecordCall(const Plan::Step& step) {
   const Node& node = *step.instruction->node;
   const std::vector<const Fact*> facts = InputFacts(step);
   const Dim count =
       node.op->Count(Inputs(facts, node.bodies), step.prepared->outputs).multiply_adds;
   NodeProfile& profile = step.instruction->profile;
   ++profile.calls;
-  profile.milliseconds += milliseconds;
   profile.multiply_adds += count.is_integer() ? static_cast<double>(count.value()) : 0;
   profile.inputs = step.prepared->inputs;
 }
@@ -102,26 +95,29 @@ void Executor::Reset() {
   // A run that was cut short may have filled the memory, and says nothing of the next one.
   if (!frames_.empty()) pool_.DropIdle();
   frames_.clear();
+  bookmark_ = {};
+  is_paused_ = false;
   is_complete_ = false;
 }
 
 bool Executor::Advance(double milliseconds) {
   if (frames_.empty()) return is_complete_;
-  const double deadline = Milliseconds() + milliseconds;
+  TimeSlice slice(milliseconds);
   size_t effort = 0;
   while (!frames_.empty()) {
     Frame& frame = frames_.back();
-    if (frame.plan != nullptr && frame.step < frame.plan->steps.size()) {
-      const Plan::Step& step = frame.plan->steps[frame.step++];
+    if (is_paused_ || (frame.plan != nullptr && frame.step < frame.plan->steps.size())) {
+      const Plan::Step& step = frame.plan->steps[is_paused_ ? frame.step - 1 : frame.step++];
       effort += step.effort;
-      Execute(step);
+      Execute(step, slice);
+      if (is_paused_) break;
     } else {
       effort += kPlanEffort;
       const size_t position = frame.plan != nullptr ? frame.plan->end : 0;
       position < frame.routine->instructions.size() ? ChoosePlan(frame, position) : Return();
     }
     if (effort >= kEffortPerClockReading) {
-      if (Milliseconds() >= deadline) break;
+      if (slice.IsOver()) break;
       effort = 0;
     }
   }
@@ -185,24 +181,36 @@ Call Executor::CallOf(const Plan::Step& step) const {
   return {step.inputs, step.outputs, arena_->data() + step.scratch_offset};
 }
 
-void Executor::Execute(const Plan::Step& step) {
+void Executor::Execute(const Plan::Step& step, TimeSlice& slice) {
   const Kernel& kernel = step.prepared->kernel;
   Controller::Next next;
   try {
     if (step.has_outer_inputs) CloseGaps(step);
-    if (step.has_outer_outputs) SetUpOuterOutputs(step);
+    if (step.has_outer_outputs && !is_paused_) SetUpOuterOutputs(step);
     if (kernel.controller() != nullptr) {
       passed_.clear();
       next = kernel.controller()->Start(CallOf(step), passed_);
     } else if (step.prepared->has_kernel && !kernel.is_view()) {
-      const double start = profiling_ ? Milliseconds() : 0;
-      kernel(CallOf(step));
-      if (profiling_) Record(step, Milliseconds() - start);
+      CallKernel(step, slice);
     }
   } catch (const std::exception&) {
     RethrowFrom(step);
   }
-  Follow(step, next);
+  if (!is_paused_) Follow(step, next);
+}
+
+void Executor::CallKernel(const Plan::Step& step, TimeSlice& slice) {
+  const Kernel& kernel = step.prepared->kernel;
+  const auto call = [&] { kernel(CallOf(step)); };
+  const double start = profiling_ ? Milliseconds() : 0;
+  if (kernel.is_pausable()) {
+    is_paused_ = !slice.Run(call, bookmark_);
+  } else {
+    call();
+  }
+  if (!profiling_) return;
+  step.instruction->profile.milliseconds += Milliseconds() - start;
+  if (!is_paused_) RecordCall(step);
 }
 
 void Executor::SetUpOuterOutputs(const Plan::Step& step) {

@@ -5,13 +5,14 @@
 #include <memory>
 #include <vector>
 
+#include "base/time_slice.h"
 #include "runtime/buffer_pool.h"
 #include "runtime/routine.h"
 
 namespace sanderling {
 
 // Runs one graph, a slice of time at a time. All its state is in explicit frames, so a run can be
-// paused or dropped between any two kernels, however deep in loops it is.
+// paused or dropped between any two kernels, however deep in loops it is, and inside a long one.
 class Executor {
  public:
   // `graph` and `pool` must outlive it.
@@ -40,7 +41,8 @@ class Executor {
   void Return();
 
   Call CallOf(const Plan::Step& step) const;
-  void Execute(const Plan::Step& step);
+  void Execute(const Plan::Step& step, TimeSlice& slice);
+  void CallKernel(const Plan::Step& step, TimeSlice& slice);
   void SetUpOuterOutputs(const Plan::Step& step);
   void Follow(const Plan::Step& step, Controller::Next next);
   void Finish(const Plan::Step& step);
@@ -53,6 +55,9 @@ class Executor {
   std::vector<Frame> frames_;
   // The arguments or the results of a body, on their way.
   std::vector<Value> passed_;
+  // Whether the latest step has yet to finish, and how far it has come.
+  bool is_paused_ = false;
+  Bookmark bookmark_;
   bool profiling_ = false;
   bool is_complete_ = false;
 };
