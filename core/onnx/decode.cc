@@ -37,6 +37,12 @@ TypedField TypedFieldOf(const onnx::TensorProto& proto, ElementType type) {
   return proto.int32_data();
 }
 
+const std::shared_ptr<Buffer>& PayloadOf(const onnx::TensorProto& proto, const Payloads& payloads) {
+  uint32_t index = 0;
+  std::memcpy(&index, proto.raw_data().data(), sizeof(index));
+  return payloads[index];
+}
+
 Tensor DecodeElements(const onnx::TensorProto& proto, const Payloads& payloads) {
   const ElementType type = ElementTypeFromCode(proto.data_type());
   const Shape shape = ShapeOf(proto.dims());
@@ -53,9 +59,7 @@ Tensor DecodeElements(const onnx::TensorProto& proto, const Payloads& payloads) 
   const size_t bytes = PackedSize(type, shape.Count());
   Tensor tensor;
   if (proto.has_raw_data()) {
-    uint32_t index = 0;
-    std::memcpy(&index, proto.raw_data().data(), sizeof(index));
-    const std::shared_ptr<Buffer>& payload = payloads[index];
+    const std::shared_ptr<Buffer>& payload = PayloadOf(proto, payloads);
     require_size(payload->size(), bytes, "bytes");
     if (BitWidth(type) >= 8) {
       tensor = Tensor(type, shape, payload, payload->data());
@@ -132,6 +136,19 @@ Tensor DecodeTensor(const onnx::SparseTensorProto& proto, const Payloads& payloa
   }
   dense.AdoptStrings();
   return dense;
+}
+
+std::optional<Tensor> PackedNibbles(const onnx::TensorProto& proto, const Payloads& payloads) {
+  if (!proto.has_raw_data()) return std::nullopt;
+  const std::shared_ptr<Buffer>& payload = PayloadOf(proto, payloads);
+  if (payload->size() != StoredSize(proto)) return std::nullopt;
+  Shape shape = ShapeOf(proto.dims());
+  if (BitWidth(ElementTypeFromCode(proto.data_type())) != 4 || shape.empty() ||
+      shape.back() % 2 != 0) {
+    return std::nullopt;
+  }
+  shape.back() /= 2;
+  return Tensor(kUint8, shape, payload, payload->data());
 }
 
 Fact DecodeType(const onnx::TypeProto& proto, FunctionRef<Dim(const std::string&)> free_size) {

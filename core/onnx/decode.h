@@ -3,6 +3,7 @@
 #define SANDERLING_ONNX_DECODE_H_
 
 #include <cstddef>
+#include <optional>
 #include <string>
 
 #include "base/function_ref.h"
@@ -18,6 +19,9 @@ size_t StoredSize(const onnx::TensorProto& proto);
 // It shares the tensor's payload where the elements fill their bytes.
 Tensor DecodeTensor(const onnx::TensorProto& proto, const Payloads& payloads);
 Tensor DecodeTensor(const onnx::SparseTensorProto& proto, const Payloads& payloads);
+
+// The payload of a valid 4-bit tensor whose rows fill whole bytes, as uint8 of half the length.
+std::optional<Tensor> PackedNibbles(const onnx::TensorProto& proto, const Payloads& payloads);
 
 // `free_size` gives the Dim for an axis without a fixed size, from its name, which may be empty.
 Fact DecodeType(const onnx::TypeProto& proto, FunctionRef<Dim(const std::string&)> free_size);

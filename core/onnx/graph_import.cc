@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "onnx/decode.h"
+#include "ops/nibbles.h"
 
 namespace sanderling {
 namespace {
@@ -96,12 +97,30 @@ Wire FindOutput(const Scope& scope, const std::string& name) {
   return wire;
 }
 
+// A table of four bits is unpacked by a node, which then moves past the gathering.
+Wire ImportTable(const onnx::TensorProto& tensor, const Scope& scope) {
+  Builder& builder = scope.builder;
+  const std::optional<Tensor> packed = PackedNibbles(tensor, scope.payloads);
+  if (!packed) return builder.Constant(DecodeTensor(tensor, scope.payloads));
+  builder.set_origin({.op_type = "Constant", .name = tensor.name()});
+  return builder.Add<UnpackNibbles>({builder.Constant(*packed)},
+                                    ElementTypeFromCode(tensor.data_type()));
+}
+
 // The inputs are in `scope` already, and take precedence over initializers of the same name.
 Wires ImportContents(const onnx::GraphProto& graph, Scope& scope) {
   const auto inputs = scope.values;
+  std::unordered_set<std::string_view> tables;
+  for (const onnx::NodeProto& node : graph.node()) {
+    if (node.op_type() == "GatherBlockQuantized" && !node.input().empty())
+      tables.insert(node.input(0));
+  }
   for (const onnx::TensorProto& tensor : graph.initializer()) {
     if (inputs.contains(tensor.name())) continue;
-    Define(scope, tensor.name(), scope.builder.Constant(DecodeTensor(tensor, scope.payloads)));
+    Define(scope, tensor.name(),
+           tables.contains(tensor.name())
+               ? ImportTable(tensor, scope)
+               : scope.builder.Constant(DecodeTensor(tensor, scope.payloads)));
   }
   for (const onnx::SparseTensorProto& sparse : graph.sparse_initializer()) {
     if (inputs.contains(sparse.values().name())) continue;
@@ -123,15 +142,16 @@ Wire Scope::Find(std::string_view name) const {
 }
 
 Scope Scope::Inner(Builder& inner_builder) const {
-  return {library, payloads, inner_builder, node_count, depth + 1, function, call_attributes};
+  return {library,    payloads,  trusts_sizes, inner_builder,
+          node_count, depth + 1, function,     call_attributes};
 }
 
 std::unique_ptr<Graph> ImportMainGraph(const Library& library, const Payloads& payloads,
-                                       const std::vector<Port>& inputs) {
+                                       const std::vector<Port>& inputs, bool trusts_sizes) {
   auto graph = std::make_unique<Graph>();
   Builder builder;
   size_t node_count = 0;
-  Scope scope{library, payloads, builder, node_count};
+  Scope scope{library, payloads, trusts_sizes, builder, node_count};
   for (const Port& input : inputs)
     Define(scope, input.name, graph->AddInput(input.fact, input.name));
   const Wires outputs = ImportContents(library.model().graph(), scope);

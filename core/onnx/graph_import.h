@@ -27,6 +27,7 @@ struct Scope {
 
   const Library& library;
   const Payloads& payloads;
+  bool trusts_sizes;
   Builder& builder;
   size_t& node_count;
   int depth = 0;
@@ -48,7 +49,7 @@ struct NodeContext {
 };
 
 std::unique_ptr<Graph> ImportMainGraph(const Library& library, const Payloads& payloads,
-                                       const std::vector<Port>& inputs);
+                                       const std::vector<Port>& inputs, bool trusts_sizes);
 
 // Adds the nodes of `graph` to the builder of `scope`, and gives its outputs.
 Wires ImportSubgraph(const onnx::GraphProto& graph, const Wires& arguments, Scope& scope);

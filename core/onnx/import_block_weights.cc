@@ -4,6 +4,7 @@
 #include "ops/cast.h"
 #include "ops/elementwise.h"
 #include "ops/gather.h"
+#include "ops/nibbles.h"
 #include "ops/range.h"
 #include "ops/shape_queries.h"
 #include "ops/slice.h"
@@ -55,7 +56,7 @@ Wires ImportGatherBlockQuantized(const SourceNode& node) {
   Require(node.Int("block_size", 128) > 0, "the block size must be positive");
   const Wire block_size = builder.Constant(Tensor::Scalar(node.Int("block_size", 128)));
   const auto gather = [&](Wire table, Wire at) {
-    return builder.Add<Gather>({table, at}, gathered);
+    return GatherBeforeUnpacking(builder, table, at, gathered);
   };
 
   Wire values = gather(node.input(0), node.input(1));

@@ -28,7 +28,8 @@ Wires DataAndList(const SourceNode& node, std::string_view name) {
 }
 
 Wires ImportReshape(const SourceNode& node) {
-  return {node.builder().Add<Reshape>(DataAndList(node, "shape"), node.Flag("allowzero"))};
+  return {node.builder().Add<Reshape>(DataAndList(node, "shape"), node.Flag("allowzero"),
+                                      node.trusts_sizes())};
 }
 
 Wires ImportSlice(const SourceNode& node) {

@@ -144,7 +144,7 @@ std::span<std::byte> Model::ExternalBytes(size_t index) {
   return {payload->data(), payload->size()};
 }
 
-std::unique_ptr<Graph> Model::Import(const std::vector<bool>& fed) const {
+std::unique_ptr<Graph> Model::Import(const std::vector<bool>& fed, bool trusts_sizes) const {
   const size_t first_external = payloads_.size() - external_ranges_.size();
   for (size_t i = 0; i < external_ranges_.size(); ++i) {
     Require(payloads_[first_external + i] != nullptr, "the external data \"{}\" is missing",
@@ -154,7 +154,7 @@ std::unique_ptr<Graph> Model::Import(const std::vector<bool>& fed) const {
   for (size_t i = 0; i < fed.size(); ++i) {
     if (fed[i]) inputs.push_back(info_.inputs[i]);
   }
-  return ImportMainGraph(Library(*proto_), payloads_, inputs);
+  return ImportMainGraph(Library(*proto_), payloads_, inputs, trusts_sizes);
 }
 
 }  // namespace sanderling

@@ -36,8 +36,8 @@ class Model {
   std::span<std::byte> ExternalBytes(size_t index);
 
   // The graph whose inputs are those of `info().inputs` for which `fed` is true. The others must
-  // have defaults, which become constants.
-  std::unique_ptr<Graph> Import(const std::vector<bool>& fed) const;
+  // have defaults, which become constants. Reshape says what `trusts_sizes` means.
+  std::unique_ptr<Graph> Import(const std::vector<bool>& fed, bool trusts_sizes) const;
 
  private:
   std::unique_ptr<onnx::ModelProto> proto_;

@@ -83,6 +83,8 @@ SourceNode::SourceNode(NodeContext& context, Builder& builder, Wires inputs)
 
 std::string_view SourceNode::op_type() const { return context_.proto.op_type(); }
 
+bool SourceNode::trusts_sizes() const { return context_.scope.trusts_sizes; }
+
 int SourceNode::opset() const { return context_.definition.opset; }
 
 size_t SourceNode::output_count() const {

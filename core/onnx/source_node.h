@@ -30,6 +30,8 @@ class SourceNode {
   std::string_view op_type() const;
   // The version of the node's domain that the model imports.
   int opset() const;
+  // Whether facts may take a computed size for a size, and never for a 0 or -1 with a meaning.
+  bool trusts_sizes() const;
   Builder& builder() const { return builder_; }
 
   // An omitted input is null, and those at the end are left out.

@@ -12,7 +12,7 @@ namespace {
 
 // The size that makes `others` hold as many elements as `data`. Equal sizes cancel first, so that
 // the answer is known even if they are 0 or opaque.
-Dim RemainingSize(Dims data, const Dims& others) {
+Dim RemainingSize(Dims data, const Dims& others, bool trusts_sizes) {
   Dim divisor = 1;
   for (const Dim size : others) {
     const auto same = std::ranges::find(data, size);
@@ -23,7 +23,8 @@ Dim RemainingSize(Dims data, const Dims& others) {
     }
   }
   Require(divisor != 0, "a size of -1 is undetermined beside a size of 0");
-  return Product(data) / divisor;
+  // A symbolic divisor cancels as if it were never 0.
+  return trusts_sizes || divisor.is_integer() ? Product(data) / divisor : Dim::Unknown();
 }
 
 // What is known of `data` once `change` axes are added, without knowing where.
@@ -37,10 +38,17 @@ Fact WithRankChanged(const Fact& data, int64_t change) {
 
 Kernel ViewOp::Prepare(const Inputs& in, const Facts& out) const { return Kernel::View(); }
 
-Reshape::Reshape(bool allow_zero)
-    : ViewOp("Reshape", {.parameters = InputSet(1)}), allow_zero_(allow_zero) {}
+Reshape::Reshape(bool allow_zero, bool trusts_sizes)
+    : ViewOp("Reshape", {.parameters = InputSet(1)}),
+      allow_zero_(allow_zero),
+      trusts_sizes_(trusts_sizes) {}
 
-// A symbolic target size is taken for what exporters mean by it: a size, never a request to copy.
+bool Reshape::MayStandForAnother(Dim size, const Fact& data, size_t axis) const {
+  if (!IsNonNegative(size)) return true;
+  if (allow_zero_ || IsNonNegative(size - 1)) return false;
+  return !data.has_rank() || (axis < data.rank() && size != data.dims()[axis]);
+}
+
 Facts Reshape::Infer(const Inputs& in) const {
   const Fact& data = in[0];
   const std::optional<Dims> target = ListedDims(in[1]);
@@ -59,6 +67,9 @@ Facts Reshape::Infer(const Inputs& in) const {
     } else if (size != 0 || allow_zero_) {
       Require(!size.is_integer() || size.value() >= 0, "the target shape {} has a negative size",
               *target);
+      if (!trusts_sizes_ && !size.is_integer() && MayStandForAnother(size, data, axis)) {
+        size = Dim::Unknown();
+      }
       uncopied_target.push_back(size);
     } else if (data.has_rank()) {
       Require(axis < data.rank(), "the target shape {} copies an axis that the input lacks",
@@ -68,7 +79,8 @@ Facts Reshape::Infer(const Inputs& in) const {
       size = Dim::Unknown();
     }
   }
-  if (free_axis) dims[*free_axis] = RemainingSize(std::move(uncopied_data), uncopied_target);
+  if (free_axis)
+    dims[*free_axis] = RemainingSize(std::move(uncopied_data), uncopied_target, trusts_sizes_);
 
   const Dim count = data.count();
   const Dim new_count = Product(dims);

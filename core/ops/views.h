@@ -20,8 +20,10 @@ class ViewOp : public Op {
 // Inputs: data, sizes. One size may be -1, for whatever is left.
 class Reshape final : public ViewOp {
  public:
-  // Unless `allow_zero`, a size of 0 stands for the size of that axis of the data.
-  explicit Reshape(bool allow_zero = false);
+  // Unless `allow_zero`, a size of 0 stands for the size of that axis of the data. With
+  // `trusts_sizes`, a symbolic size is inferred as what exporters mean by it: a size, even in a run
+  // where it comes to 0 or -1.
+  explicit Reshape(bool allow_zero = false, bool trusts_sizes = true);
 
   bool allow_zero() const { return allow_zero_; }
 
@@ -29,7 +31,11 @@ class Reshape final : public ViewOp {
   std::optional<std::string> Attributes() const override;
 
  private:
+  // Whether `size`, which is symbolic, may ask for another size than itself at `axis` of `data`.
+  bool MayStandForAnother(Dim size, const Fact& data, size_t axis) const;
+
   bool allow_zero_;
+  bool trusts_sizes_;
 };
 
 // Inputs: data, axes (optional: every axis of size 1).

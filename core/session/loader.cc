@@ -39,7 +39,8 @@ void CheckRoomFor(const std::vector<ExternalRange>& ranges, const MemoryAccount&
 
 void Session::State::Compile() {
   AtLoad(*this, [&] {
-    Program program{fed, model->Import(fed)};
+    Program program{fed,
+                    model->Import(fed, /*trusts_sizes=*/options.level == OptimizationLevel::kAll)};
     if (std::ranges::none_of(info.inputs, &Port::has_default)) model.reset();
     program.rewrites = Optimize(*program.graph, options.level);
     program.executor = std::make_unique<Executor>(*program.graph, pool);

@@ -53,6 +53,27 @@ TEST_CASE("blocked weights stay packed, whatever their type and size") {
   }
 }
 
+TEST_CASE("a table of four bits is gathered from as it is stored") {
+  for (const ElementType type : {kInt4, kUint4}) {
+    const double low = type == kInt4 ? -8 : 0;
+    const Tensors operands{RandomTensor(type, {300, 64}, 1, low, low + 15), Int64s({7, -1, 0}),
+                           RandomFloats({300, 2}, 2)};
+    const char* op_type = "com.microsoft.GatherBlockQuantized";
+    const AttributeList attributes{{"block_size", 32}};
+    ModelWriter model;
+    const ValueNames inputs{model.Constant(operands[0]), model.InputLike(operands[1]),
+                            model.Constant(operands[2])};
+    model.Output(model.Add(op_type, inputs, attributes));
+    const auto session = Load(model);
+    CHECK(CountNodes(*session, "UnpackNibbles") == 1);
+    ModelWriter fed;
+    ValueNames names;
+    for (const Tensor& operand : operands) names.push_back(fed.InputLike(operand));
+    fed.Output(fed.Add(op_type, names, attributes));
+    ExpectEqual(Run(*session, {operands[1]})[0], Run(fed, operands)[0]);
+  }
+}
+
 TEST_CASE("other blocks are dequantised to floats") {
   const auto product = [](const Blocked& b) {
     return Operator("MatMul", {FiniteInput({"n", b.depth}), b.Weights()});

@@ -124,6 +124,25 @@ TEST_CASE("A computed Reshape gets a constant target where that is the same") {
   EXPECT_ERROR(Run(*other, {RandomFloats({5, 2}, 1), RandomFloats({3, 1, 6}, 1)}), "Reshape");
 }
 
+// Its input is a matrix of two columns, which is fed without rows.
+void ExpectShapeOfEmpty(const Expression& reshaped, const Ints& expected) {
+  const Tensors empty{RandomFloats({0, 2}, 1)};
+  CHECK(Run(Write({reshaped}).model, empty)[0].shape() == Shape(expected));
+  const ModelWriter model = Write({Of("Shape", reshaped), Of("Flatten", reshaped)}).model;
+  for (const auto level : {OptimizationLevel::kDisabled, OptimizationLevel::kBasic}) {
+    const Tensors outputs = Run(model, empty, level);
+    ExpectEqual(outputs[0], Int64s(expected));
+    CHECK(outputs[1].shape() == Shape(expected));
+  }
+}
+
+TEST_CASE("Up to the basic level, a computed size of 0 means what a constant one does") {
+  const Expression x = Input<float>({"m", 2});
+  const Expressions sizes{Int64s({-1}), SizeOf(x, 0) * 2};
+  ExpectShapeOfEmpty(Reshaped(x, sizes), {0, 2});
+  ExpectShapeOfEmpty(Reshaped(x, sizes, /*allow_zero=*/1), {2, 0});
+}
+
 TEST_CASE("Views that change nothing, or follow each other, go") {
   const Expression x = Real();
   ExpectFires("needless-reshape", With("Reshape", x, {2, -1}));
