@@ -43,7 +43,7 @@ struct Schedule {
       const size_t most = std::clamp(kBlockBytes / WindowBytes(shape), kRowMultiple, kMaxBlockRows);
       rows = RoundUp(CeilDivide(all, CeilDivide(all, most)), kRowMultiple);
       blocks = CeilDivide(all, rows) * layout.groups;
-      area_bytes = CheckedBytes({rows, WindowBytes(shape) + uint64_t{sizeof(int32_t)}});
+      area_bytes = CheckedBytes({rows, WindowPitch(shape) + uint64_t{sizeof(int32_t)}});
     }
     area_bytes = RoundUp(area_bytes, kLineBytes);
     tables = CheckedBytes({layout.padded_columns / kPanelColumns, sizeof(PanelTerms)});
@@ -146,7 +146,7 @@ class Multiplier {
     const size_t first = index / layout_.groups * schedule_.rows;
     block.rows = std::min(schedule_.rows, shape_.batch * shape_.output_pixels() - first);
     block.words = words;
-    block.row_bytes = WindowBytes(shape_);
+    block.row_bytes = WindowPitch(shape_);
     GatherWindows(shape_,
                   {operands_.input + group * shape_.group_inputs, operands_.input_zero, flip_},
                   first, block.rows, words);

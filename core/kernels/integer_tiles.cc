@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "kernels/integer_layout.h"
+#include "kernels/integer_words.h"
 #include "kernels/unroll.h"
 
 namespace sanderling {
@@ -68,14 +69,19 @@ HWY_INLINE I32x4 AddDots(I32x4 words, I32x4 weights, I32x4 sums, I16x8 ones) {
   }
 }
 
+// How the rows of the input lie.
+enum class Rows : uint8_t { kDepthwise, kAtAnyPitch, kAtUsualPitch };
+
 // The two halves of a panel's columns, for each row.
 template <size_t kRows>
 using Sums = I32x4[kRows][2];
 
-template <DotForm kForm, bool kDepthwise, size_t kRows>
+template <DotForm kForm, Rows kLayout, size_t kRows>
 HWY_INLINE void Accumulate(const IntegerBlock& block, const uint8_t* words, const uint8_t* weights,
                            Sums<kRows>& sums) {
   constexpr size_t kHalf = kLanes * WordValues(kForm);
+  constexpr bool kDepthwise = kLayout == Rows::kDepthwise;
+  constexpr bool kIsUsual = kLayout == Rows::kAtUsualPitch;
   constexpr bool kIsListed = kDepthwise || kForm == kGuardedQuads;
   const size_t row_bytes = block.row_bytes;
   const uint32_t* offset = block.step_offsets;
@@ -91,14 +97,14 @@ HWY_INLINE void Accumulate(const IntegerBlock& block, const uint8_t* words, cons
     const I32x4 right = LoadWeights<kForm>(weights + kHalf);
     const uint8_t* row = kIsListed ? words + *offset++ : words;
     Unroll<kRows>([&](auto r) SANDERLING_INLINE_LAMBDA {
-      SANDERLING_OPAQUE(row);
-      I32x4 input = kDepthwise ? LoadWords(row) : SplatWord(row);
+      if (!kIsUsual || r == 0) SANDERLING_OPAQUE(row);
+      I32x4 input = kDepthwise ? LoadWords(row) : SplatWord(row + (kIsUsual ? r * kUsualPitch : 0));
       sums[r][0] = AddDots<kForm>(input, left, sums[r][0], ones);
       SANDERLING_PIN(sums[r][0]);
       if constexpr (kDepthwise) input = LoadWords(row + kByteLanes);
       sums[r][1] = AddDots<kForm>(input, right, sums[r][1], ones);
       SANDERLING_PIN(sums[r][1]);
-      row += row_bytes;
+      if constexpr (!kIsUsual) row += row_bytes;
     });
     if constexpr (!kIsListed) words += sizeof(uint32_t);
     weights += 2 * kHalf;
@@ -166,8 +172,9 @@ struct Overhang {
 };
 
 // Rows [first, last) of every panel, in tiles of kRows.
-template <DotForm kForm, bool kDepthwise, size_t kRows>
+template <DotForm kForm, Rows kLayout, size_t kRows>
 HWY_NOINLINE void Sweep(const IntegerBlock& block, size_t first, size_t last) {
+  constexpr bool kDepthwise = kLayout == Rows::kDepthwise;
   static_assert(kRowMultiple % kRows == 0 && kRows % 2 == 0);
   const size_t width = ByteWidth(block.type);
   Overhang overhang;
@@ -189,7 +196,7 @@ HWY_NOINLINE void Sweep(const IntegerBlock& block, size_t first, size_t last) {
           SANDERLING_PIN(sum);
         });
       }
-      Accumulate<kForm, kDepthwise>(block, words + row * block.row_bytes, weights, sums);
+      Accumulate<kForm, kLayout>(block, words + row * block.row_bytes, weights, sums);
 
       uint8_t* to = block.output + row * block.output_row_bytes + column * width;
       const bool fits = columns == kPanelColumns && row + kRows <= last;
@@ -206,14 +213,17 @@ template <DotForm kForm>
 void ComputeIn(const IntegerBlock& block) {
   if constexpr (kForm != kGuardedQuads) {
     // Images are often 7, 14 or 28 wide, which tiles of four waste least of.
-    if (block.step_offsets != nullptr) return Sweep<kForm, true, 4>(block, 0, block.rows);
+    if (block.step_offsets != nullptr)
+      return Sweep<kForm, Rows::kDepthwise, 4>(block, 0, block.rows);
   }
   // V8 has fourteen registers on x86-64 for the sums, two of weights, an input and, where a dot
   // takes several instructions, a product.
   constexpr size_t kRows = kForm == kPairs || SumsInTwos(kForm) ? 4 : 6;
   const size_t rest = block.rows % kRows <= 2 ? block.rows % kRows : 0;
-  if (rest < block.rows) Sweep<kForm, false, kRows>(block, 0, block.rows - rest);
-  if (rest > 0) Sweep<kForm, false, 2>(block, block.rows - rest, block.rows);
+  const auto sweep = block.row_bytes == kUsualPitch ? Sweep<kForm, Rows::kAtUsualPitch, kRows>
+                                                    : Sweep<kForm, Rows::kAtAnyPitch, kRows>;
+  if (rest < block.rows) sweep(block, 0, block.rows - rest);
+  if (rest > 0) Sweep<kForm, Rows::kAtAnyPitch, 2>(block, block.rows - rest, block.rows);
 }
 
 // The relaxed dots are specified for inputs in [0, 127] only. Beyond, a host reads them as signed

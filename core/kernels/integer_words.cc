@@ -43,9 +43,10 @@ void CopyAs(const ByteImage& image, Stretches stretches) {
 
 void Mirror(const IntegerShape& shape, size_t count, uint8_t* words) {
   const size_t distance = MirrorOffset(shape);
+  const size_t pitch = WindowPitch(shape);
   const size_t depth = shape.taps() * shape.group_inputs;
   const U8x16 odd_bytes = hn::BitCast(kU8, hn::Set(kI16, static_cast<int16_t>(0xFF00)));
-  for (; count > 0; --count, words += 2 * distance) {
+  for (; count > 0; --count, words += pitch) {
 #pragma clang loop unroll(disable)
     for (size_t i = 0; i < depth; i += kByteLanes) {
       StoreBytes(hn::Xor(LoadBytes(words + i), odd_bytes), words + distance + i);
@@ -60,12 +61,11 @@ class Gatherer {
         image_(image),
         channels_(shape.input_channels()),
         tap_bytes_(shape.group_inputs * ValueBytes(shape.form)),
-        window_bytes_(WindowBytes(shape)) {}
+        pitch_(WindowPitch(shape)) {}
 
   // For windows that are single pixels, one after the other.
   void Pixels(size_t first, size_t count, uint8_t* to) const {
-    Copy({image_.data + first * channels_, channels_, shape_.group_inputs, count, to,
-          window_bytes_});
+    Copy({image_.data + first * channels_, channels_, shape_.group_inputs, count, to, pitch_});
   }
 
   void Windows(size_t first, size_t count, uint8_t* to) const {
@@ -75,7 +75,7 @@ class Gatherer {
       const size_t pixels = std::min(width - x, end - first);
       Line(first / width, {static_cast<int>(x), static_cast<int>(x + pixels)}, to);
       first += pixels;
-      to += pixels * window_bytes_;
+      to += pixels * pitch_;
     }
   }
 
@@ -130,10 +130,10 @@ class Gatherer {
         const int position = start + tap * axis.dilation;
         const bool is_inside = line != nullptr && position >= 0 && position < axis.input;
         Copy({is_inside ? line + position * channels_ : nullptr, step, taps * inputs,
-              static_cast<size_t>(count), to + tap * tap_bytes_, window_bytes_});
+              static_cast<size_t>(count), to + tap * tap_bytes_, pitch_});
       }
       x += count;
-      to += count * window_bytes_;
+      to += count * pitch_;
     }
   }
 
@@ -141,7 +141,7 @@ class Gatherer {
   const ByteImage& image_;
   size_t channels_;
   size_t tap_bytes_;
-  size_t window_bytes_;
+  size_t pitch_;
 };
 
 }  // namespace
@@ -154,6 +154,13 @@ size_t MirrorOffset(const IntegerShape& shape) {
 size_t WindowBytes(const IntegerShape& shape) {
   return CheckedBytes(
       {MirrorOffset(shape), shape.form == DotForm::kGuardedQuads ? 2 : ValueBytes(shape.form)});
+}
+
+size_t WindowPitch(const IntegerShape& shape) {
+  // Short windows would lose more by having a page each.
+  constexpr size_t kMinBytes = 192;
+  const size_t bytes = WindowBytes(shape);
+  return bytes >= kMinBytes && bytes <= kUsualPitch ? kUsualPitch : bytes;
 }
 
 void GatherWindows(const IntegerShape& shape, const ByteImage& image, size_t first, size_t count,

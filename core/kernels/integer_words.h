@@ -18,10 +18,17 @@ struct ByteImage {
 // The room for one window, with that for a vector which overhangs it.
 size_t WindowBytes(const IntegerShape& shape);
 
+// Most windows are put this far apart, so that one pointer serves all the rows of a tile. The line
+// past a power of two keeps them in different sets of the cache.
+inline constexpr size_t kUsualPitch = 4096 + 64;
+
+// The distance from one window to the next.
+size_t WindowPitch(const IntegerShape& shape);
+
 // With kGuardedQuads, a window is followed at this distance by its mirrored words.
 size_t MirrorOffset(const IntegerShape& shape);
 
-// Copies the windows of `count` output pixels, from `first` on and across the batch, WindowBytes
+// Copies the windows of `count` output pixels, from `first` on and across the batch, WindowPitch
 // apart. `image` starts at the first channel of a group.
 void GatherWindows(const IntegerShape& shape, const ByteImage& image, size_t first, size_t count,
                    uint8_t* words);
