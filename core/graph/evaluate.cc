@@ -75,7 +75,7 @@ Facts InferAndFold(const Op& op, const Inputs& in, bool has_bodies) {
   if (!NeedsNoKernel(out)) {
     if (op.is_random()) return out;
     // Even a small filter must stay in 8 bits, or the image that it slides over could not.
-    if (op.name() == "DequantizeLinear" && in[0].count() != 1) return out;
+    if (op.dequantizes() && in[0].count() != 1) return out;
     for (size_t i = 0; i < in.size(); ++i) {
       if (in.has(i) && !IsConstant(in[i])) return out;
       inputs.push_back(in.has(i) ? Value(*in[i].constant()) : Value());

@@ -130,4 +130,8 @@ void Graph::DropIfDead(std::vector<size_t> candidates, std::vector<size_t>& touc
   }
 }
 
+std::string ToString(const Origin& origin) {
+  return origin.name.empty() ? origin.op_type : Format("{} \"{}\"", origin.op_type, origin.name);
+}
+
 }  // namespace sanderling

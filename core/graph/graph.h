@@ -149,9 +149,6 @@ class Graph {
 // As `Conv "stem/conv1"`.
 std::string ToString(const Origin& origin);
 
-// One line for each node, for tests and debugging.
-std::string ToString(const Graph& graph);
-
 }  // namespace sanderling
 
 #endif  // SANDERLING_GRAPH_GRAPH_H_

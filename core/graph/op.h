@@ -60,6 +60,9 @@ struct OpTraits {
   bool random = false;
   // Inputs that the kernel can read with spare rows (see Tensor). Others are made contiguous first.
   uint32_t spaced = 0;
+  // Whether it turns quantised weights into floats. Folding it early would hide them from the rules
+  // that keep an operator in 8 bits.
+  bool dequantizes = false;
 };
 
 // An operator with its attributes: an immutable value, free of ONNX's versions.
@@ -71,6 +74,7 @@ class Op {
 
   std::string_view name() const { return name_; }
   bool is_random() const { return traits_.random; }
+  bool dequantizes() const { return traits_.dequantizes; }
   bool is_parameter(size_t input) const {
     return input < 32 && ((traits_.parameters >> input) & 1) != 0;
   }

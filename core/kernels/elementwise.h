@@ -18,7 +18,6 @@ constexpr bool IsBitwise(BinaryKind kind) {
 }
 
 // For the kinds that take floats and give floats.
-void ApplyUnary(UnaryFunction function, const float* x, float* result, size_t count);
 void ApplyBinary(BinaryKind kind, const float* a, const float* b, float* result, size_t count);
 void ApplyBinary(BinaryKind kind, const float* a, float b, float* result, size_t count);
 

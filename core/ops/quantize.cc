@@ -21,8 +21,9 @@ void RequireFloat32(const Fact& fact, const char* role) {
 
 }  // namespace
 
-LinearQuantization::LinearQuantization(std::string_view name, int64_t axis, int64_t block_size)
-    : Op(name), axis_(axis), block_size_(block_size) {}
+LinearQuantization::LinearQuantization(std::string_view name, int64_t axis, int64_t block_size,
+                                       OpTraits traits)
+    : Op(name, traits), axis_(axis), block_size_(block_size) {}
 
 void LinearQuantization::CheckParameters(const Inputs& in, ElementType quantized) const {
   const Fact& x = in[0];
@@ -57,7 +58,7 @@ QuantizedLayout LinearQuantization::Layout(const Inputs& in, ElementType quantiz
 }
 
 DequantizeLinear::DequantizeLinear(int64_t axis, int64_t block_size)
-    : LinearQuantization("DequantizeLinear", axis, block_size) {}
+    : LinearQuantization("DequantizeLinear", axis, block_size, {.dequantizes = true}) {}
 
 OpPtr DequantizeLinear::Along(int64_t axis) const {
   return MakeOp<DequantizeLinear>(axis, block_size());

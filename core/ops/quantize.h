@@ -24,7 +24,7 @@ class LinearQuantization : public Op {
   virtual OpPtr Along(int64_t axis) const = 0;
 
  protected:
-  LinearQuantization(std::string_view name, int64_t axis, int64_t block_size);
+  LinearQuantization(std::string_view name, int64_t axis, int64_t block_size, OpTraits traits = {});
 
   void CheckParameters(const Inputs& in, ElementType quantized) const;
   // Without the pointers to the parameters.

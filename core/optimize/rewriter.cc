@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "ops/quantize.h"
 #include "optimize/node_key.h"
 #include "optimize/queries.h"
 
@@ -76,7 +75,7 @@ const std::vector<const Rule*>& Rewriter::RulesFor(const Node& node, const Pass&
 bool Rewriter::Fold(const Node& node, Folding folding) {
   const bool required = folding == Folding::kNewNodes && node.id >= first_new_id_;
   if (level_ == OptimizationLevel::kDisabled && !required) return false;
-  if (folding == Folding::kKeepQuantized && node.As<DequantizeLinear>() != nullptr) return false;
+  if (folding == Folding::kKeepQuantized && node.op->dequantizes()) return false;
   Patch patch;
   return Succeeds([&] { folder_.Fold(node, required, patch); }) && !patch.empty() &&
          Apply("fold-constants", patch);

@@ -11,6 +11,7 @@
 
 #include "graph/evaluate.h"
 #include "kernels/epilogue.h"
+#include "kernels/tile.h"
 #include "ops/cast.h"
 #include "ops/elementwise.h"
 #include "support/tensors.h"
@@ -61,6 +62,11 @@ Tensor WholeRange() {
   }
   for (int i = -2000; i <= 2000; ++i) values.insert(values.end(), {i * 0.00571f, i * 0.0553f});
   return Tensor::Vector(values);
+}
+
+void ApplyUnary(UnaryFunction function, const float* x, float* result, size_t count) {
+  const TileOperand operand{x, 0, false};
+  if (count > 0) FindFloat32Loop(function.kind)({1, count, &operand, result, 0}, {function});
 }
 
 Tensor Applied(UnaryFunction function, const Tensor& x) {

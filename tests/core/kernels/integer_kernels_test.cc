@@ -2,13 +2,13 @@
 #include <algorithm>
 #include <catch2/catch_test_macros.hpp>
 #include <cmath>
-#include <random>
 #include <vector>
 
 #include "kernels/byte_maps.h"
 #include "kernels/integer_layout.h"
 #include "kernels/integer_product.h"
 #include "kernels/quantize.h"
+#include "support/dice.h"
 #include "support/tensors.h"
 
 namespace sanderling {
@@ -16,16 +16,10 @@ namespace {
 
 using enum ElementType;
 
-class Dice {
+class ByteDice : public Dice {
  public:
-  explicit Dice(uint32_t seed) : engine_(seed) {}
+  using Dice::Dice;
 
-  int Between(int low, int high) { return low + static_cast<int>(engine_() % (high - low + 1)); }
-  bool Chance(int one_in) { return Between(1, one_in) == 1; }
-  template <class T>
-  T OneOf(std::initializer_list<T> choices) {
-    return choices.begin()[engine_() % choices.size()];
-  }
   ElementType ByteType() { return OneOf({kInt8, kUint8}); }
 
   // Often they are all at the ends of the range, where a sum of 16 bits would saturate.
@@ -57,12 +51,9 @@ class Dice {
 
   // One value, one for each channel, or none.
   Tensor Parameter(ElementType type, size_t channels, double low, double high) {
-    return RandomTensor(type, {OneOf<int64_t>({0, 1, static_cast<int64_t>(channels)})}, engine_(),
+    return RandomTensor(type, {OneOf<int64_t>({0, 1, static_cast<int64_t>(channels)})}, NewSeed(),
                         low, high);
   }
-
- private:
-  std::mt19937 engine_;
 };
 
 ElementType TypeOf(const ByteCoding& coding) { return coding.is_signed ? kInt8 : kUint8; }
@@ -82,7 +73,7 @@ PerChannel<T> ByChannel(const Tensor& parameter) {
   return {parameter.count() > 0 ? parameter.data<T>() : nullptr, parameter.count() > 1};
 }
 
-IntegerShape DrawShape(Dice& dice) {
+IntegerShape DrawShape(ByteDice& dice) {
   IntegerShape shape;
   shape.window.rank = dice.OneOf({0, 1, 2, 2, 2, 3});
   const bool is_matrix = shape.window.rank == 0;
@@ -154,7 +145,7 @@ std::vector<double> PlainSums(const IntegerShape& shape, const std::vector<doubl
   return sums;
 }
 
-void CheckProduct(Dice& dice) {
+void CheckProduct(ByteDice& dice) {
   IntegerShape shape = DrawShape(dice);
   const size_t channels = shape.output_channels();
   const size_t depth = shape.group_inputs * shape.taps();
@@ -205,7 +196,7 @@ void CheckProduct(Dice& dice) {
   }
 }
 
-void CheckArithmetic(Dice& dice) {
+void CheckArithmetic(ByteDice& dice) {
   using enum BinaryKind;
   ByteArithmetic arithmetic{dice.OneOf({kAdd, kSub, kMul, kDiv}),
                             dice.Coding(),
@@ -234,7 +225,7 @@ void CheckArithmetic(Dice& dice) {
   ExpectEqual(y, Numbers(y.type(), y.shape(), expected));
 }
 
-void CheckConversions(Dice& dice) {
+void CheckConversions(ByteDice& dice) {
   QuantizedLayout layout{dice.ByteType()};
   layout.outer = dice.Between(1, 2);
   layout.axis = dice.OneOf({1, 3, 17});
@@ -264,7 +255,7 @@ void CheckConversions(Dice& dice) {
   ExpectEqual(reals, Floats(bytes.shape(), expected_reals));
 }
 
-void CheckSpan(Dice& dice) {
+void CheckSpan(ByteDice& dice) {
   const Tensor x = RandomTensor(kFloat32, {dice.Between(1, 70)}, dice.Between(0, 999),
                                 dice.OneOf({-5, 0}), dice.OneOf({0, 3}));
   x.data<float>()[dice.Between(0, static_cast<int>(x.count()) - 1)] = NAN;
@@ -281,7 +272,7 @@ void CheckSpan(Dice& dice) {
   CHECK(zero == Saturated(-low / scale, 0, kUint8));
 }
 
-void CheckLookUp(Dice& dice) {
+void CheckLookUp(ByteDice& dice) {
   const Tensor table = dice.Bytes(kUint8, 256);
   const Tensor x = dice.Bytes(kUint8, dice.Between(1, 70));
   std::vector<double> expected = NumbersOf(x);
@@ -290,10 +281,10 @@ void CheckLookUp(Dice& dice) {
   CHECK(NumbersOf(x) == expected);
 }
 
-void ForSeeds(uint32_t count, void (*check)(Dice&)) {
+void ForSeeds(uint32_t count, void (*check)(ByteDice&)) {
   for (uint32_t seed = 0; seed < count; ++seed) {
     CAPTURE(seed);
-    Dice dice(seed);
+    ByteDice dice(seed);
     check(dice);
   }
 }

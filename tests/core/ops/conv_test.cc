@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <array>
 #include <catch2/catch_test_macros.hpp>
-#include <random>
 #include <vector>
 
 #include "base/format.h"
+#include "support/dice.h"
 #include "support/run_model.h"
 
 namespace sanderling {
@@ -140,35 +140,20 @@ void Check(const ConvCase& c) {
   ExpectClose(results[1], Numbers(c.type, expected.shape(), finished), {.absolute = 1e-3});
 }
 
-class Dice {
- public:
-  int64_t operator()(int64_t low, int64_t high) {
-    return low + static_cast<int64_t>(engine_() % (high - low + 1));
-  }
-  Ints operator()(size_t count, int64_t low, int64_t high) {
-    Ints values(count);
-    for (int64_t& value : values) value = (*this)(low, high);
-    return values;
-  }
-
- private:
-  std::mt19937 engine_{1};
-};
-
 ConvCase AnyCase(Dice& dice, bool transposed) {
-  const auto rank = static_cast<size_t>(dice(1, 3));
+  const auto rank = static_cast<size_t>(dice.Between(1, 3));
   return {.transposed = transposed,
-          .batch = dice(1, 2),
-          .groups = dice(0, 1) == 0 ? 1 : dice(2, 5),
-          .inputs = dice(0, 2) == 0 ? 1 : dice(1, 6),
-          .outputs = dice(0, 2) == 0 ? 1 : dice(1, 13),
-          .image = dice(rank, 1, (transposed ? 9 : 18) / static_cast<int64_t>(rank)),
-          .kernel = dice(rank, 1, rank == 3 ? 2 : 4),
-          .strides = dice(rank, 1, 3),
-          .dilations = dice(rank, 1, dice(1, 2)),
-          .pads = dice(2 * rank, 0, dice(0, 3)),
-          .bias = dice(0, 1) == 0,
-          .type = dice(0, 7) == 0 ? kFloat64 : kFloat32};
+          .batch = dice.Between(1, 2),
+          .groups = dice.Chance(2) ? 1 : dice.Between(2, 5),
+          .inputs = dice.Chance(3) ? 1 : dice.Between(1, 6),
+          .outputs = dice.Chance(3) ? 1 : dice.Between(1, 13),
+          .image = dice.Several(rank, 1, (transposed ? 9 : 18) / static_cast<int64_t>(rank)),
+          .kernel = dice.Several(rank, 1, rank == 3 ? 2 : 4),
+          .strides = dice.Several(rank, 1, 3),
+          .dilations = dice.Several(rank, 1, dice.Between(1, 2)),
+          .pads = dice.Several(2 * rank, 0, dice.Between(0, 3)),
+          .bias = dice.Chance(2),
+          .type = dice.Chance(8) ? kFloat64 : kFloat32};
 }
 
 ConvCase Square(int64_t kernel, int64_t stride, int64_t inputs, int64_t outputs, Ints image) {
@@ -189,12 +174,12 @@ TEST_CASE("Convolutions of any geometry agree with plain loops") {
 TEST_CASE("Depthwise convolutions agree with plain loops at every edge") {
   Dice dice;
   for (int i = 0; i < 80; ++i) {
-    ConvCase c = Square(dice(1, 5) * 2 + 1, dice(1, 2), 1, dice(0, 3) == 0 ? 2 : 1,
-                        {dice(1, 4), dice(1, 45)});
-    c.groups = dice(2, 9);
-    c.batch = dice(1, 2);
+    ConvCase c = Square(dice.Between(1, 5) * 2 + 1, dice.Between(1, 2), 1, dice.Chance(4) ? 2 : 1,
+                        {dice.Between(1, 4), dice.Between(1, 45)});
+    c.groups = dice.Between(2, 9);
+    c.batch = dice.Between(1, 2);
     c.bias = i % 2 == 0;
-    if (i % 3 == 0) c.pads = dice(4, 0, 12);
+    if (i % 3 == 0) c.pads = dice.Several(4, 0, 12);
     Check(c);
   }
 }
@@ -202,11 +187,12 @@ TEST_CASE("Depthwise convolutions agree with plain loops at every edge") {
 TEST_CASE("Winograd convolutions agree with plain loops at every edge") {
   Dice dice;
   for (int i = 0; i < 30; ++i) {
-    ConvCase c = Square(i % 3 == 0 ? 5 : 3, 1, dice(14, 19), dice(14, 19), dice(2, 10, 16));
-    if (i % 4 == 0) c.dilations = dice(2, 1, 2);
-    c.batch = dice(1, 2);
+    ConvCase c = Square(i % 3 == 0 ? 5 : 3, 1, dice.Between(14, 19), dice.Between(14, 19),
+                        dice.Several(2, 10, 16));
+    if (i % 4 == 0) c.dilations = dice.Several(2, 1, 2);
+    c.batch = dice.Between(1, 2);
     c.bias = i % 2 == 0;
-    c.pads = dice(4, 0, 2);
+    c.pads = dice.Several(4, 0, 2);
     Check(c);
   }
 }

@@ -3,10 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <initializer_list>
-#include <random>
 #include <vector>
 
+#include "support/dice.h"
 #include "support/expression.h"
 
 namespace sanderling {
@@ -23,7 +22,7 @@ double Magnitude(const Expression& x);
 
 // A random graph in the making: the dice, the values so far, and the operators that move data.
 // Whatever is drawn may fail with an Error, if its operands do not fit.
-class Drawing {
+class Drawing : protected Dice {
  protected:
   enum MoveKind : uint8_t {
     kReshaping,
@@ -36,17 +35,9 @@ class Drawing {
     kBending
   };
 
-  explicit Drawing(uint32_t seed) : engine_(seed) {}
+  explicit Drawing(uint32_t seed) : Dice(seed) {}
 
-  size_t Below(size_t limit) { return limit == 0 ? 0 : engine_() % limit; }
-  int64_t Between(int64_t low, int64_t high) { return low + Below(high - low + 1); }
-  bool Chance(size_t one_in) { return Below(one_in) == 0; }
-  template <class T>
-  T OneOf(std::initializer_list<T> choices) {
-    return choices.begin()[Below(choices.size())];
-  }
   const Drawn& AnyValue() { return values_[Below(values_.size())]; }
-  uint32_t NewSeed() { return engine_(); }
   // The last value, and up to two that lead to it or nowhere.
   std::vector<Drawn> SomeOutputs();
 
@@ -59,8 +50,6 @@ class Drawing {
 
  private:
   Expression ComputedTarget(const Expression& x);
-
-  std::mt19937 engine_;
 };
 
 }  // namespace sanderling
