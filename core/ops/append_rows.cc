@@ -8,9 +8,13 @@
 namespace sanderling {
 namespace {
 
-// With a quarter to spare, a row is copied four times on average, and a fifth of the memory idles
-// at worst. A short cache takes a few more rows, so that it does not move at every step.
-size_t SpareRows(size_t rows) { return std::max<size_t>(rows / 4, 32); }
+// With an eighth to a quarter to spare, a row is copied about five times, and a fifth of the memory
+// idles at worst. A short cache takes a few more rows, so that it does not move at every step. The
+// share varies from buffer to buffer, or all layers would move in one run, which holds both copies.
+size_t SpareRows(size_t rows, const Buffer& past) {
+  constexpr size_t kShares = 32;
+  return std::max<size_t>(rows / 8, kShares) * (kShares + past.serial() % kShares) / kShares;
+}
 
 Tensor Append(const Tensor& past, const Tensor& added) {
   const size_t axis = past.rank() - 2;
@@ -24,7 +28,7 @@ Tensor Append(const Tensor& past, const Tensor& added) {
   } else {
     // A cache that comes from the caller each time would never use its spare rows.
     Shape shape = past.shape();
-    shape[axis] = rows + (rows_in_use > 0 ? SpareRows(rows) : 0);
+    shape[axis] = rows + (rows_in_use > 0 ? SpareRows(rows, *past.buffer()) : 0);
     present = Tensor(past.type(), shape).WithRows(rows);
     past.CopyRowsTo(present, 0);
   }

@@ -34,7 +34,7 @@ TEST_CASE("a cache that is fed back grows in place, and is copied when forked") 
   REQUIRE(CountFirings(*session, "grow-cache-in-place") == 1);
   Tensors caches{Floats({2, 3, 0, 5}, {})};
   int moves = 0;
-  for (int step = 0; step < 40; ++step) {
+  for (int step = 0; step < 47; ++step) {
     const Tensor token = RandomFloats({2, 3, step % 10 == 0 ? 6 : 1, 5}, step);
     const Tensor cache = Step(*session, *plain, caches.back(), token)[1];
     moves += cache.data() != caches.back().data() ? 1 : 0;
@@ -43,7 +43,7 @@ TEST_CASE("a cache that is fed back grows in place, and is copied when forked") 
   CHECK(moves == 3);
 
   const Tensor before = caches.back().Contiguous();
-  const Tensor fork = Step(*session, *plain, caches[38], RandomFloats({2, 3, 1, 5}, 99))[1];
+  const Tensor fork = Step(*session, *plain, caches[45], RandomFloats({2, 3, 1, 5}, 99))[1];
   CHECK(fork.data() != caches.back().data());
   ExpectEqual(caches.back().Contiguous(), before);
 }
