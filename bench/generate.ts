@@ -2,7 +2,7 @@
 import { statSync } from 'node:fs';
 
 import { locate } from '../tools/locate.js';
-import { peakDuring } from './measurements.js';
+import { medianPeak } from './measurements.js';
 import { Stage, tinyFolder, urlOf } from './stage.js';
 import { ratio, Table } from './table.js';
 
@@ -41,11 +41,9 @@ try {
     }
     if (name !== 'smollm2') continue;
     let cache = 0;
-    const peak = await stage.inNewPage(async (page) => {
-      await page.load('sanderling', urlOf(TINY_MODEL), settings);
-      return peakDuring(stage, async () => {
-        cache = await page.decode('sanderling', url, settings, 512);
-      });
+    const context = { stage, settings, tinyModel: urlOf(TINY_MODEL) };
+    const peak = await medianPeak('sanderling', context, async (page) => {
+      cache = await page.decode('sanderling', url, settings, 512);
     });
     const file = statSync(`${folders[index]}/model.onnx`).size;
     const [peakMB, fileMB, cacheMB] = [peak, file, cache].map((bytes) => Math.round(bytes / 1e6));

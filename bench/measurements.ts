@@ -1,12 +1,13 @@
 // What the benchmark can measure. Each gives the columns of a table, and one row for a model.
 import { readFile, stat, writeFile } from 'node:fs/promises';
+import { setTimeout } from 'node:timers/promises';
 
 import type { Browser } from 'playwright-core';
 
 import type { EngineName, Settings } from './page/engines.js';
 import type { Folder } from './page/jobs.js';
 import { median } from './page/timing.js';
-import type { Stage } from './stage.js';
+import type { RemoteJobs, Stage } from './stage.js';
 
 export interface Context {
   stage: Stage;
@@ -28,6 +29,8 @@ export interface Measurement {
 }
 
 const COLD_STARTS = 5;
+const MEMORY_ROUNDS = 3;
+const SETTLING_MILLISECONDS = 1500;
 
 export const RUN_TIME: Measurement = {
   columns: ['Peer, ms', 'Ours, ms', 'Peer, GFLOP/s', 'Ours, GFLOP/s', 'Ratio of medians'],
@@ -69,20 +72,31 @@ export const LOAD_MEMORY: Measurement = {
   },
 };
 
-function peakOfLoading(
+function peakOfLoading(engine: EngineName, folder: Folder, context: Context): Promise<number> {
+  return medianPeak(engine, context, (page) => page.load(engine, folder.url, context.settings));
+}
+
+/** How far `work` raises the peak of memory, in new pages whose engine has started. */
+export async function medianPeak(
   engine: EngineName,
-  folder: Folder,
-  { stage, settings, tinyModel }: Context,
-) {
-  return stage.inNewPage(async (page) => {
-    // The engine's own code is not the model's cost.
-    await page.load(engine, tinyModel, settings);
-    return peakDuring(stage, () => page.load(engine, folder.url, settings));
-  });
+  { stage, settings, tinyModel }: Pick<Context, 'stage' | 'settings' | 'tinyModel'>,
+  work: (page: RemoteJobs) => Promise<unknown>,
+): Promise<number> {
+  const peaks = [];
+  for (let round = 0; round < MEMORY_ROUNDS; round++) {
+    const peak = await stage.inNewPage(async (page) => {
+      // The engine's own code is not the model's cost, and neither is the start of the page.
+      await page.load(engine, tinyModel, settings);
+      await setTimeout(SETTLING_MILLISECONDS);
+      return peakDuring(stage, () => work(page));
+    });
+    peaks.push(peak);
+  }
+  return median(peaks);
 }
 
 /** The bytes by which `work` raises the peak of Chromium's renderers, as Linux counts them. */
-export async function peakDuring(stage: Stage, work: () => Promise<void>): Promise<number> {
+async function peakDuring(stage: Stage, work: () => Promise<unknown>): Promise<number> {
   const protocol = await (stage.browser as Browser).newBrowserCDPSession();
   const { processInfo } = await protocol.send('SystemInfo.getProcessInfo');
   const renderers = processInfo.filter(({ type }) => type === 'renderer').map(({ id }) => id);

@@ -18,7 +18,7 @@ export async function openSource(data: ModelData, reading: Reading): Promise<Sou
     return openUrl(resolve(data, reading), reading);
   if (data instanceof Response) return fromResponse(data, data.url, reading);
   if (data instanceof Blob) {
-    return { size: data.size, chunks: () => chunksOfStream(data.stream(), reading.signal, false) };
+    return { size: data.size, chunks: () => chunksOfStream(data.stream(), reading.signal, true) };
   }
   // A buffer may come from another realm, as in a test runner's sandbox.
   if (!ArrayBuffer.isView(data) && !/ArrayBuffer\]$/.test(Object.prototype.toString.call(data))) {
