@@ -8,6 +8,7 @@
 
 #include "base/checked.h"
 #include "base/function_ref.h"
+#include "kernels/integer_winograd.h"
 #include "kernels/integer_words.h"
 
 namespace sanderling {
@@ -188,6 +189,8 @@ size_t SpareSteps(const IntegerShape& shape, const IntegerWeights& weights) {
 
 IntegerShape FitToWeights(IntegerShape shape, const IntegerWeights& weights) {
   shape.form = HostDotForm(true);
+  // Winograd's algorithm beats a dot of several instructions, though not a dot of one.
+  if (shape.form == kNarrowQuads && SuitsIntegerWinograd(shape)) shape.form = kPairs;
   if (shape.form != kNarrowQuads || AreNarrow(shape, weights)) return shape;
   shape.form = kGuardedQuads;
   const IntegerLayout layout(shape);

@@ -8,6 +8,7 @@
 
 #include "kernels/integer_layout.h"
 #include "kernels/integer_tiles.h"
+#include "kernels/integer_winograd.h"
 #include "kernels/integer_words.h"
 #include "kernels/work_blocks.h"
 
@@ -71,7 +72,8 @@ class Multiplier {
         summary_(*Packed<int32_t>(layout_.summary_offset())) {}
 
   void Run() const {
-    FillTerms();
+    if (IntegerWinogradPays(shape_)) return RunWinograd();
+    FillTerms(unsigned_zero_ - FlipOf(shape_.form == DotForm::kSignedQuads));
     if (layout_.is_depthwise) FillTables();
     const IntegerBlock common = CommonBlock();
     const size_t cost = ItemCost({schedule_.rows, layout_.steps, layout_.columns});
@@ -96,8 +98,17 @@ class Multiplier {
     return reinterpret_cast<uint8_t*>(step_offsets() + layout_.steps * IntegerLayout::kMaxLayers);
   }
 
-  void FillTerms() const {
-    const uint32_t zero = unsigned_zero_ - FlipOf(shape_.form == DotForm::kSignedQuads);
+  void RunWinograd() const {
+    FillTerms(0);
+    IntegerBlock all = CommonBlock();
+    all.panels = operands_.packed;
+    all.terms = terms();
+    all.output = static_cast<uint8_t*>(operands_.output);
+    ConvolveByWinograd(shape_, operands_, all, operands_.scratch + schedule_.areas);
+  }
+
+  // `zero` is what the input's zero point is in the words that are multiplied.
+  void FillTerms(uint32_t zero) const {
     const auto* sums = Packed<uint32_t>(layout_.sums_offset());
     const auto* zeros = Packed<int32_t>(layout_.zeros_offset());
     const auto* losses = Packed<uint32_t>(layout_.losses_offset());
@@ -238,6 +249,8 @@ class Multiplier {
 
 size_t IntegerScratchBytes(const IntegerShape& shape) {
   const Schedule schedule(shape, IntegerLayout(shape));
+  if (IntegerWinogradPays(shape))
+    return CheckedBytes({uint64_t{schedule.areas} + IntegerWinogradScratchBytes(shape)});
   return CheckedBytes(
       {schedule.areas + uint64_t{BlockAreas(schedule.blocks)} * schedule.area_bytes});
 }

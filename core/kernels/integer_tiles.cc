@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 
 #include "kernels/integer_layout.h"
+#include "kernels/integer_sums.h"
 #include "kernels/integer_words.h"
 #include "kernels/unroll.h"
 
@@ -17,24 +17,11 @@ constexpr hn::Full128<int8_t> kI8;
 
 constexpr bool SumsInTwos(DotForm form) { return form == kNarrowQuads || form == kGuardedQuads; }
 
-I32x4 LoadWords(const void* from) { return hn::BitCast(kI32, LoadBytes(from)); }
-
-I32x4 SplatWord(const uint8_t* from) {
-  int32_t word = 0;
-  std::memcpy(&word, from, sizeof(word));
-  return hn::Set(kI32, word);
-}
-
 // The weights of four columns for one step.
 template <DotForm kForm>
 HWY_INLINE I32x4 LoadWeights(const uint8_t* from) {
   if constexpr (kForm != kPairs) return LoadWords(from);
-#ifdef __wasm__
-  return I32x4{wasm_i16x8_load8x8(from)};
-#else
-  const auto* bytes = reinterpret_cast<const int8_t*>(from);
-  return hn::BitCast(kI32, hn::PromoteTo(kI16, hn::LoadU(hn::Full64<int8_t>(), bytes)));
-#endif
+  return hn::BitCast(kI32, LoadWidened(from));
 }
 
 // Given a constant, V8 would make it anew before each use.
@@ -72,10 +59,6 @@ HWY_INLINE I32x4 AddDots(I32x4 words, I32x4 weights, I32x4 sums, I16x8 ones) {
 // How the rows of the input lie.
 enum class Rows : uint8_t { kDepthwise, kAtAnyPitch, kAtUsualPitch };
 
-// The two halves of a panel's columns, for each row.
-template <size_t kRows>
-using Sums = I32x4[kRows][2];
-
 template <DotForm kForm, Rows kLayout, size_t kRows>
 HWY_INLINE void Accumulate(const IntegerBlock& block, const uint8_t* words, const uint8_t* weights,
                            Sums<kRows>& sums) {
@@ -110,66 +93,6 @@ HWY_INLINE void Accumulate(const IntegerBlock& block, const uint8_t* words, cons
     weights += 2 * kHalf;
   } while (weights != end);
 }
-
-template <size_t kRows>
-HWY_INLINE void Finish(const IntegerBlock& block, const PanelTerms& terms, const Sums<kRows>& sums,
-                       uint8_t* to, size_t row_bytes) {
-  // Copies, since any store might otherwise change them.
-  const F32x4 scales[] = {Load4(terms.scales), Load4(terms.scales + kLanes)};
-  const auto scaled = [&](size_t r, size_t half) SANDERLING_INLINE_LAMBDA {
-    return hn::Mul(hn::ConvertTo(kF32, sums[r][half]), scales[half]);
-  };
-  const auto store_rows = [&](auto value) SANDERLING_INLINE_LAMBDA {
-    Unroll<kRows>([&](auto r) SANDERLING_INLINE_LAMBDA {
-      StoreBytes(hn::BitCast(kU8, value(r, 0)), to);
-      StoreBytes(hn::BitCast(kU8, value(r, 1)), to + kByteLanes);
-      to += row_bytes;
-    });
-  };
-  if (block.type == ElementType::kInt32) {
-    store_rows([&](size_t r, size_t half) SANDERLING_INLINE_LAMBDA { return sums[r][half]; });
-  } else if (block.type == ElementType::kFloat32) {
-    const F32x4 shifts[] = {Load4(terms.shifts), Load4(terms.shifts + kLanes)};
-    const F32x4 min = LoadSplat(&block.min);
-    const F32x4 max = LoadSplat(&block.max);
-    store_rows([&](size_t r, size_t half) SANDERLING_INLINE_LAMBDA {
-      return ClampKeepingNan(hn::Add(scaled(r, half), shifts[half]), min, max);
-    });
-  } else {
-    const ByteWriter write = block.write;
-    Unroll<kRows / 2>([&](auto pair) SANDERLING_INLINE_LAMBDA {
-      const size_t r = 2 * pair;
-      const U8x16 bytes = write(scaled(r, 0), scaled(r, 1), scaled(r + 1, 0), scaled(r + 1, 1));
-      const hn::Full64<uint8_t> half;
-      hn::StoreU(hn::LowerHalf(half, bytes), half, to);
-      hn::StoreU(hn::UpperHalf(half, bytes), half, to + row_bytes);
-      to += 2 * row_bytes;
-    });
-  }
-}
-
-// A tile that overhangs the block is finished into one of these.
-struct Overhang {
-  static constexpr size_t kRowBytes = kPanelColumns * sizeof(float);
-
-  HWY_NOINLINE void CopyOut(size_t rows, size_t bytes, uint8_t* to, size_t row_bytes) const {
-    for (const uint8_t* from = data; rows > 0; --rows, from += kRowBytes, to += row_bytes) {
-      size_t i = 0;
-#pragma clang loop unroll(disable) vectorize(disable)
-      for (; i + 4 <= bytes; i += 4) {
-        SANDERLING_OPAQUE(i);
-        std::memcpy(to + i, from + i, 4);
-      }
-#pragma clang loop unroll(disable) vectorize(disable)
-      for (; i < bytes; ++i) {
-        SANDERLING_OPAQUE(i);
-        to[i] = from[i];
-      }
-    }
-  }
-
-  uint8_t data[kRowMultiple * kRowBytes];
-};
 
 // Rows [first, last) of every panel, in tiles of kRows.
 template <DotForm kForm, Rows kLayout, size_t kRows>

@@ -80,7 +80,9 @@ IntegerShape FilterShape(const OpPtr& real, const Shape& weights) {
   shape.group_outputs = weights[conv != nullptr ? 0 : 1] / shape.groups;
   shape.window.rank = weights.size() - 2;
   for (size_t axis = 0; axis < shape.window.rank; ++axis) {
-    shape.window.axes[axis].kernel = static_cast<int>(weights[axis + 2]);
+    shape.window.axes[axis] = {.kernel = static_cast<int>(weights[axis + 2]),
+                               .stride = static_cast<int>(conv->window().stride(axis)),
+                               .dilation = static_cast<int>(conv->window().dilation(axis))};
   }
   return shape;
 }

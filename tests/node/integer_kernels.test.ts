@@ -94,10 +94,14 @@ test('matrix products are exact', async (t) => {
 });
 
 test('convolutions are exact, and requantise to even', async (t) => {
-  for (let round = 0; round < 80; round++) {
-    const [group, inputs, outputs] = oneOf([1, 3, 9], [1, 16, 8], [2, 5, 3], [19, 1, 1], [8, 1, 1]);
-    const [kernel, stride, pad] = [oneOf(1, 2, 3, 3, 5), oneOf(1, 1, 2), below(3)];
-    const [size, channels] = [kernel + below(8), group * outputs];
+  for (let round = 0; round < 95; round++) {
+    const byWinograd = round >= 80;
+    const [group, inputs, outputs] = byWinograd
+      ? [1, oneOf(16, 40), oneOf(8, 11)]
+      : oneOf([1, 3, 9], [1, 16, 8], [2, 5, 3], [19, 1, 1], [8, 1, 1]);
+    const [kernel, stride] = byWinograd ? [3, 1] : [oneOf(1, 2, 3, 3, 5), oneOf(1, 1, 2)];
+    const pad = below(3);
+    const [size, channels] = [(byWinograd ? 7 : kernel) + below(8), group * outputs];
     const side = Math.floor((size + 2 * pad - kernel) / stride) + 1;
     const x = bytes(byteType(), 1, group * inputs, size, size);
     const w = weights(channels, inputs, kernel, kernel);
@@ -122,6 +126,20 @@ test('convolutions are exact, and requantise to even', async (t) => {
     const operands = [x, floats(1), xZero, w, floats(...scales), wZeros, floats(1), yZero];
     const attributes = { group, strides: [stride, stride], pads: [pad, pad, pad, pad] };
     assert.deepEqual(await run(t, 'QLinearConv', operands, attributes), expected, `round ${round}`);
+  }
+});
+
+test("Winograd's algorithm is exact up to the largest sums that it takes, and beyond", async (t) => {
+  for (const inputs of [16, 912, 920]) {
+    const [x, w] = [bytes('uint8', 1, inputs, 8, 8), bytes('uint8', 2, inputs, 3, 3)];
+    const [xZero, wZeros] = [bytes('uint8'), bytes('uint8', 2)];
+    x.data.fill(255);
+    xZero.data.fill(0);
+    w.data.fill(255).fill(0, w.data.length / 2);
+    wZeros.data.set([0, 255]);
+    const sum = 9 * inputs * 255 * 255;
+    const expected = [sum, -sum].flatMap((value) => Array(36).fill(value));
+    assert.deepEqual(await run(t, 'ConvInteger', [x, w, xZero, wZeros]), expected);
   }
 });
 

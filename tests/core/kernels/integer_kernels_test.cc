@@ -7,6 +7,7 @@
 #include "kernels/byte_maps.h"
 #include "kernels/integer_layout.h"
 #include "kernels/integer_product.h"
+#include "kernels/integer_winograd.h"
 #include "kernels/quantize.h"
 #include "support/dice.h"
 #include "support/tensors.h"
@@ -100,6 +101,23 @@ IntegerShape DrawShape(ByteDice& dice) {
   return shape;
 }
 
+IntegerShape DrawWinogradShape(ByteDice& dice) {
+  IntegerShape shape;
+  shape.window.rank = 2;
+  shape.batch = dice.Between(1, 2);
+  shape.group_inputs = dice.OneOf({16, 16, 24, 88});
+  shape.group_outputs = dice.OneOf({1, 8, 11});
+  for (WindowAxis& axis : std::span(shape.window.axes).first(2)) {
+    axis.kernel = 3;
+    axis.pad_begin = dice.OneOf({0, 1, 1, 2});
+    axis.pad_end = dice.OneOf({0, 1, 1, 2});
+    axis.output = dice.Between(5, shape.group_outputs == 1 ? 16 : 7);
+    axis.input = axis.output + 2 - axis.pad_begin - axis.pad_end;
+  }
+  REQUIRE(IntegerWinogradPays(shape));
+  return shape;
+}
+
 // The pixel of the input that a tap of an output pixel reads, across the batch; -1 in the padding.
 int64_t SourcePixel(const WindowGeometry& window, size_t pixel, size_t tap) {
   int64_t source = 0;
@@ -146,7 +164,7 @@ std::vector<double> PlainSums(const IntegerShape& shape, const std::vector<doubl
 }
 
 void CheckProduct(ByteDice& dice) {
-  IntegerShape shape = DrawShape(dice);
+  IntegerShape shape = dice.Chance(12) ? DrawWinogradShape(dice) : DrawShape(dice);
   const size_t channels = shape.output_channels();
   const size_t depth = shape.group_inputs * shape.taps();
   const Tensor x =
