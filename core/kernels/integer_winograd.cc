@@ -156,9 +156,9 @@ class Convolver {
   }
 
   void Advance(Place& place) const {
-    if ((place.x += kSide) < horizontal_.output) return;
-    place.x = 0;
-    if ((place.y += kSide) >= vertical_.output) place = {place.image + 1, 0, 0};
+    place.x += kSide;
+    if (place.x >= horizontal_.output) place = {place.image, place.y + kSide, 0};
+    if (place.y >= vertical_.output) place = {place.image + 1, 0, 0};
   }
 
   void RunBlock(size_t block, size_t area) const {

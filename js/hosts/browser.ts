@@ -13,6 +13,14 @@ function baseUrl(): string {
   return globalThis.document?.baseURI ?? location.href;
 }
 
+/** An app that wraps `fetch`, or has a service worker, may add credentials or answer by itself. */
+function mayInterceptFetch(): boolean {
+  const source = Function.prototype.toString.call(fetch);
+  if (!/^function fetch\(\) \{\s+\[native code\]/.test(source)) return true;
+  // In a sandbox, which has no origin, it is an error to ask for the service worker.
+  return self.origin === 'null' || Boolean(navigator.serviceWorker?.controller);
+}
+
 export const host: Host = {
   cores: () => navigator.hardwareConcurrency || 1,
 
@@ -37,12 +45,7 @@ export const host: Host = {
 
   resolve: (target) => new URL(target, baseUrl()),
 
-  // An app that wraps `fetch`, or has a service worker, may add credentials or answer by itself.
-  pageUrlForWorkers: () =>
-    /^function fetch\(\) \{\s+\[native code\]/.test(Function.prototype.toString.call(fetch)) &&
-    !navigator.serviceWorker?.controller
-      ? baseUrl()
-      : undefined,
+  pageUrlForWorkers: () => (mayInterceptFetch() ? undefined : baseUrl()),
 
   fetchAsset: (url) => fetch(url),
 

@@ -117,6 +117,14 @@ describe('a download', () => {
     assert.equal(await site.run(), 5);
   });
 
+  test('works in a sandboxed page', async (t) => {
+    const site = await open(t, {
+      'Content-Security-Policy': 'sandbox allow-scripts',
+      'Access-Control-Allow-Origin': '*',
+    });
+    assert.equal(await create(site, '{ worker: false }'), 'loaded');
+  });
+
   const endings = {
     'an abort': `((controller) => ({
       signal: controller.signal,
@@ -212,7 +220,7 @@ describe('the model cache', () => {
   });
 
   const troubles = {
-    missing: 'delete globalThis.caches',
+    missing: "Object.defineProperty(globalThis, 'caches', { value: undefined })",
     forbidden: "caches.open = () => Promise.reject(new DOMException('', 'SecurityError'))",
     full: "Cache.prototype.put = () => Promise.reject(new DOMException('', 'QuotaExceededError'))",
   };
