@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 #include <functional>
 #include <numeric>
@@ -31,7 +32,7 @@ const Label* LabelsOf(const Addresses& addresses, uint32_t row, size_t width) {
 
 // Mix is one to one, so equal hashes mean equal labels.
 struct OneInteger {
-  const Addresses& addresses;
+  Addresses addresses;
 
   uint64_t Hash(uint32_t row) const { return Mix(*LabelsOf<int64_t>(addresses, row, 1)); }
   static bool Equal(uint32_t left, uint32_t right) { return true; }
@@ -59,8 +60,8 @@ struct Several {
     return hash;
   }
   bool Equal(uint32_t left, uint32_t right) const {
-    return std::ranges::equal(Row(left), Row(right),
-                              [](Label a, Label b) { return Key(a) == Key(b); });
+    return left == right || std::ranges::equal(Row(left), Row(right),
+                                               [](Label a, Label b) { return Key(a) == Key(b); });
   }
 };
 
@@ -70,40 +71,42 @@ struct [[gnu::packed, gnu::aligned(4)]] Entry {
 };
 
 // One table for all rows would miss the cache at every probe, so the rows are first sorted into
-// parts by their hash. The entries and the slots of this many take 88 KB of the second-level cache.
-constexpr size_t kRowsPerPart = 2048;
+// parts by their hash. The entries and the slots of this many take 44 KB.
+constexpr size_t kRowsPerPart = 1024;
 // Each part is a stream of writes, and the first-level cache has 512 lines.
 constexpr size_t kMaxParts = 256;
 // A probe that goes past its first slot is a mispredicted branch; at this load few do.
-constexpr size_t kSlotsPerRow = 8;
+constexpr size_t kSlotsPerRow = 12;
 // Even if one part has every row.
 constexpr size_t kLeastSlotsPerRow = 2;
 
-constexpr uint32_t kNoTwin = UINT32_MAX;
-
 size_t Scale(uint32_t fraction, size_t range) { return (uint64_t{fraction} * range) >> 32; }
 
-// Notes the row of a, if any, that each row of b in `part` has as its twin. The rows are in order.
-// A slot is 0, or one more than the index of an entry.
+// Notes the twin of each row of b in `part`: a row of a, or else itself. The rows are in order.
+// A slot is 0, or one more than the index of an entry, and their count is a power of two.
 template <class Rows>
 void PairPart(Rows rows, std::span<const Entry> part, std::span<uint32_t> slots, uint32_t* twins,
               std::optional<size_t>& repeated) {
-  const size_t a_count = rows.addresses.a_count;
+  const auto a_count = static_cast<uint32_t>(rows.addresses.a_count);
+  const size_t last = slots.size() - 1;
   std::ranges::fill(slots, 0);
-  for (size_t i = 0; i < part.size(); ++i) {
+  for (uint32_t i = 0; i < part.size(); ++i) {
     const Entry entry = part[i];
     // The highest bits chose the part.
-    size_t slot = Scale(static_cast<uint32_t>(entry.hash >> 16), slots.size());
-    for (; slots[slot] != 0; slot = slot + 1 == slots.size() ? 0 : slot + 1) {
-      const Entry held = part[slots[slot] - 1];
-      if (held.hash != entry.hash || !rows.Equal(held.row, entry.row)) continue;
-      if ((held.row < a_count) == (entry.row < a_count)) {
-        repeated = std::min<size_t>(repeated.value_or(SIZE_MAX), entry.row);
-        return;
-      }
-      twins[entry.row - a_count] = held.row;
-      break;
+    size_t slot = (entry.hash >> 24) & last;
+    // An empty slot passes for one with this very entry, so that no branch asks if it has a twin.
+    const auto holder = [&] { return part[std::min(slots[slot] - 1, i)]; };
+    Entry held = holder();
+    while (held.hash != entry.hash || !rows.Equal(held.row, entry.row)) {
+      slot = (slot + 1) & last;
+      held = holder();
     }
+    const uint32_t first = entry.row < a_count ? 0 : a_count;
+    if (held.row - first < entry.row - first) {
+      repeated = std::min<size_t>(repeated.value_or(SIZE_MAX), entry.row);
+      return;
+    }
+    if (entry.row >= a_count) twins[entry.row - a_count] = held.row;
     // A row of b takes the slot of its twin, so that a second such row is seen to repeat it.
     slots[slot] = i + 1;
   }
@@ -127,7 +130,8 @@ void FindTwins(Rows rows, std::byte* scratch, uint32_t* twins, std::optional<siz
   }
   for (size_t part = 0, start = 0; part < part_count; start = bounds[part++]) {
     const size_t count = bounds[part] - start;
-    const size_t slot_count = std::min(kSlotsPerRow * count, kLeastSlotsPerRow * total);
+    const size_t slot_count =
+        std::bit_floor(std::min(kSlotsPerRow * count, kLeastSlotsPerRow * total));
     PairPart(rows, {entries + start, count}, {slots, slot_count}, twins, repeated);
   }
 }
@@ -150,7 +154,6 @@ size_t HashScratchBytes(const Addresses& addresses) {
 void PairByHash(const Addresses& addresses, std::byte* scratch, Pairing& pairing) {
   uint32_t* twins = pairing.shared_in_a;
   const size_t b_count = addresses.b_count;
-  std::fill_n(twins, b_count, kNoTwin);
   if (addresses.are_strings) {
     FindTwins(Several<StringHandle>{addresses}, scratch, twins, pairing.repeated);
   } else if (addresses.labels_per_row == 1) {
@@ -161,12 +164,14 @@ void PairByHash(const Addresses& addresses, std::byte* scratch, Pairing& pairing
 
   // Every list is written and only one grows, which needs no branch.
   size_t shared_count = 0;
+  const size_t a_count = addresses.a_count;
+  const Pairing lists = pairing;
   for (uint32_t row = 0; row < b_count; ++row) {
     const uint32_t twin = twins[row];
-    pairing.only_in_b[row - shared_count] = row;
-    pairing.shared_in_a[shared_count] = twin;
-    pairing.shared_in_b[shared_count] = row;
-    shared_count += twin != kNoTwin ? 1 : 0;
+    lists.only_in_b[row - shared_count] = row;
+    lists.shared_in_a[shared_count] = twin;
+    lists.shared_in_b[shared_count] = row;
+    shared_count += twin < a_count ? 1 : 0;
   }
   pairing.shared_count = shared_count;
 }
