@@ -167,6 +167,7 @@ bool operator==(Dim a, Dim b) {
 
 Dim operator+(Dim a, Dim b) {
   if (a.is_integer() && b.is_integer()) return CheckedAdd(a.value(), b.value());
+  if (a == 0 || b == 0) return a == 0 ? b : a;
   if (a.is_unknown() || b.is_unknown()) return Dim::Unknown();
   Terms terms = TermsOf(a);
   for (Term& term : TermsOf(b)) terms.push_back(std::move(term));
@@ -183,6 +184,7 @@ Dim operator-(Dim a) { return 0 - a; }
 Dim operator*(Dim a, Dim b) {
   if (a.is_integer() && b.is_integer()) return CheckedMultiply(a.value(), b.value());
   if (a == 0 || b == 0) return 0;
+  if (a == 1 || b == 1) return a == 1 ? b : a;
   if (a.is_unknown() || b.is_unknown()) return Dim::Unknown();
   Terms terms;
   for (const Term& left : TermsOf(a)) {
@@ -206,6 +208,7 @@ Dim operator/(Dim a, Dim b) {
 }
 
 Dim FloorDivide(Dim a, Dim b) {
+  if (b == 1) return a;
   if (b == 0 || b == -1) return a / b;
   if (a.is_integer() && b.is_integer()) {
     const bool rounded_up = a.value() % b.value() != 0 && (a.value() < 0) != (b.value() < 0);

@@ -118,10 +118,13 @@ Dim DimAlgebra::Intern(DimExpression::Kind kind, Dims operands, std::string_view
   for (const Dim operand : operands) {
     if (operand.is_unknown()) return operand;
     weight += operand.is_integer() ? 1 : operand.expression_->weight;
-    key += operand.is_integer() ? Format("{},", operand.value_)
-                                : Format("#{},", operand.expression_->serial);
+    const int64_t word =
+        operand.is_integer() ? operand.value_ : static_cast<int64_t>(operand.expression_->serial);
+    key += operand.is_integer() ? 'i' : 'e';
+    key.append(reinterpret_cast<const char*>(&word), sizeof(word));
   }
   if (weight > kMaxWeight) return Dim::Unknown();
+  key += ':';
   key += name;
 
   auto found = interned.find(key);
