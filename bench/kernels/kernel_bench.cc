@@ -11,11 +11,11 @@
 
 #include "base/format.h"
 #include "base/function_ref.h"
-#include "kernels/conv.h"
-#include "kernels/gemm.h"
-#include "kernels/matmul.h"
-#include "kernels/simd.h"
-#include "kernels/unroll.h"
+#include "kernels/convolution/conv.h"
+#include "kernels/products/gemm.h"
+#include "kernels/products/matmul.h"
+#include "kernels/simd/simd.h"
+#include "kernels/simd/unroll.h"
 #include "tensor/buffer.h"
 
 namespace sanderling {

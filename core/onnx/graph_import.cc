@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "onnx/decode.h"
-#include "ops/nibbles.h"
+#include "ops/integer/nibbles.h"
 
 namespace sanderling {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "onnx/import_table.h"
+#include "onnx/import/table.h"
 
 namespace sanderling {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "onnx/import_row.h"
+#include "onnx/import/row.h"
 #include "onnx/onnx-ml.pb.h"
 #include "onnx/schema.h"
 

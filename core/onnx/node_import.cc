@@ -5,7 +5,7 @@
 
 #include "graph/blame.h"
 #include "onnx/graph_import.h"
-#include "ops/cast.h"
+#include "ops/elementwise/cast.h"
 
 namespace sanderling {
 namespace {

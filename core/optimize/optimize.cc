@@ -3,9 +3,9 @@
 #include <array>
 #include <vector>
 
-#include "optimize/families.h"
 #include "optimize/folder.h"
 #include "optimize/rewriter.h"
+#include "optimize/rules/families.h"
 
 namespace sanderling {
 namespace {

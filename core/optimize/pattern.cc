@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "ops/elementwise.h"
+#include "ops/elementwise/elementwise.h"
 #include "optimize/queries.h"
 
 namespace sanderling {

@@ -9,7 +9,7 @@
 
 #include "base/function_ref.h"
 #include "graph/builder.h"
-#include "kernels/functions.h"
+#include "kernels/elementwise/functions.h"
 
 namespace sanderling {
 

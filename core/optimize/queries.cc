@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "ops/cast.h"
+#include "ops/elementwise/cast.h"
 
 namespace sanderling {
 

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "graph/graph.h"
-#include "kernels/functions.h"
+#include "kernels/elementwise/functions.h"
 
 namespace sanderling {
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "graph/blame.h"
-#include "ops/control_flow.h"
+#include "ops/control/control_flow.h"
 
 namespace sanderling {
 namespace {

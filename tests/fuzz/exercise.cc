@@ -11,7 +11,7 @@
 #include "base/function_ref.h"
 #include "dice.h"
 #include "onnx/onnx-ml.pb.h"
-#include "ops/cast.h"
+#include "ops/elementwise/cast.h"
 #include "session/session.h"
 
 namespace sanderling {

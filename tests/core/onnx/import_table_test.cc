@@ -1,12 +1,11 @@
 // Keeps docs/operators.md in step with the import table. Tests run in the project's root.
-#include "onnx/import_table.h"
-
 #include <catch2/catch_test_macros.hpp>
 #include <fstream>
 #include <map>
 #include <set>
 #include <sstream>
 
+#include "onnx/import/table.h"
 #include "onnx/schema.h"
 
 namespace sanderling {

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/format.h"
-#include "ops/cast.h"
+#include "ops/elementwise/cast.h"
 #include "support/reference.h"
 
 namespace sanderling {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "graph/dim.h"
-#include "ops/cast.h"
+#include "ops/elementwise/cast.h"
 
 namespace sanderling {
 namespace {

@@ -10,7 +10,7 @@
 #include <random>
 
 #include "base/error.h"
-#include "ops/cast.h"
+#include "ops/elementwise/cast.h"
 
 namespace sanderling {
 namespace {

@@ -1,0 +1,38 @@
+#include "kernels/elementwise/epilogue.h"
+
+#include <span>
+#include <utility>
+
+#include "kernels/elementwise/tile.h"
+
+namespace sanderling {
+
+void ApplySteps(const Epilogue& epilogue, const ResultBlock& block) {
+  using enum EpilogueStep::Form;
+  if (block.rows == 0 || block.columns == 0) return;
+  const size_t stride = block.stride * sizeof(float);
+  const bool is_dense = block.stride == block.columns;
+  for (const EpilogueStep& step : std::span(epilogue.steps).first(epilogue.step_count)) {
+    TileOperand operands[] = {{block.data, stride, false}, {step.operand, 0, step.form == kScalar}};
+    bool is_one_run = is_dense;
+    if (step.form == kPerColumn) {
+      operands[1].data = step.operand + block.column;
+      is_one_run = false;
+    } else if (step.form == kPerElement) {
+      operands[1].data = step.operand + block.row * epilogue.columns + block.column;
+      operands[1].stride = epilogue.columns * sizeof(float);
+      is_one_run = is_dense && epilogue.columns == block.columns;
+    }
+    const Tile tile{is_one_run ? 1 : block.rows,
+                    is_one_run ? block.rows * block.columns : block.columns, operands, block.data,
+                    stride};
+    if (step.form == kUnary) {
+      FindFloat32Loop(step.unary.kind)(tile, {step.unary});
+    } else {
+      if (step.operand_first) std::swap(operands[0], operands[1]);
+      FindFloat32Loop(step.binary)(tile, {});
+    }
+  }
+}
+
+}  // namespace sanderling

@@ -1,0 +1,83 @@
+#include "kernels/elementwise/tile_function.h"
+
+#include "kernels/elementwise/convert.h"
+#include "kernels/elementwise/elementwise.h"
+
+namespace sanderling {
+namespace {
+
+// In multiply-adds of a matrix product: a pass over memory, a polynomial, and a long function.
+enum Costs : uint8_t { kLight = 6, kMedium = 24, kHeavy = 96 };
+
+uint8_t CostOf(UnaryKind kind) {
+  using enum UnaryKind;
+  const bool is_light = kind < kExp || (kind >= kRelu && kind <= kThresholdedRelu) ||
+                        kind == kHardSigmoid || kind == kHardSwish || kind >= kAffine;
+  return is_light ? kLight : kMedium;
+}
+
+uint8_t CostOf(BinaryKind kind) {
+  using enum BinaryKind;
+  return kind == kPow || kind == kMod || kind == kFmod ? kHeavy : kLight;
+}
+
+}  // namespace
+
+TileFunction::TileFunction(UnaryFunction function, ElementType type)
+    : parameters_{function},
+      type_(type),
+      operand_count_(1),
+      cost_(CostOf(function.kind)),
+      gives_bools_(IsPredicate(function.kind)) {
+  // ONNX lets integers into a few functions of reals, such as Shrink.
+  for (const ElementType candidate : {type, ComputeType(type), ElementType::kFloat64}) {
+    compute_type_ = candidate;
+    loop_ = FindUnaryLoop(function.kind, candidate);
+    if (exists() || !(IsFloat(type) || IsInteger(type))) break;
+  }
+}
+
+TileFunction::TileFunction(BinaryKind kind, ElementType type)
+    : loop_(FindBinaryLoop(kind, type)),
+      parameters_{.bits = BitWidth(type)},
+      type_(type),
+      compute_type_(type),
+      operand_count_(2),
+      cost_(CostOf(kind)),
+      gives_bools_(IsComparison(kind)) {
+  if (exists() || IsBitwise(kind) || type == ElementType::kString) return;
+  compute_type_ = ComputeType(type);
+  loop_ = FindBinaryLoop(kind, compute_type_);
+}
+
+Fault TileFunction::RunWidened(const Tile& tile) const {
+  // Two more elements make room for a vector that starts at the last.
+  alignas(16) std::byte wide[3][(kWidenedTile + 2) * sizeof(double)];
+  const size_t width = ByteWidth(compute_type_);
+  TileOperand operands[2];
+  for (size_t i = 0; i < operand_count_; ++i) {
+    const TileOperand& narrow = tile.operands[i];
+    size_t rows = narrow.stride == 0 ? 1 : tile.rows;
+    size_t columns = narrow.repeats ? 1 : tile.columns;
+    operands[i] = {wide[i], narrow.stride == 0 ? 0 : columns * width, narrow.repeats};
+    if (narrow.stride == columns * ByteWidth(type_)) {
+      columns *= rows;
+      rows = 1;
+    }
+    for (size_t row = 0; row < rows; ++row) {
+      ConvertElements(type_, static_cast<const std::byte*>(narrow.data) + row * narrow.stride,
+                      compute_type_, wide[i] + row * columns * width, columns);
+    }
+  }
+
+  Tile widened = tile;
+  widened.operands = operands;
+  if (gives_bools_) return loop_(widened, parameters_);
+  widened.result = wide[2];
+  widened.result_stride = tile.columns * width;
+  const Fault fault = loop_(widened, parameters_);
+  ConvertElements(compute_type_, wide[2], type_, tile.result, tile.rows * tile.columns);
+  return fault;
+}
+
+}  // namespace sanderling

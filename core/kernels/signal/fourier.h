@@ -1,0 +1,51 @@
+// Discrete Fourier transforms of any length, in O(n log n).
+#ifndef SANDERLING_KERNELS_SIGNAL_FOURIER_H_
+#define SANDERLING_KERNELS_SIGNAL_FOURIER_H_
+
+#include <cstddef>
+
+namespace sanderling {
+
+// The sizes of a transform, and its tables, which the caller owns.
+struct FourierPlan {
+  // `length` is at least 1.
+  explicit FourierPlan(size_t length);
+
+  size_t TableBytes() const;
+  // For one thread.
+  size_t ScratchBytes() const;
+  void FillTables(std::byte* memory, std::byte* scratch);
+
+  size_t length;
+  // What the passes transform: `length` if its prime factors are small, else a power of two that
+  // holds Bluestein's convolution.
+  size_t pass_length;
+  const std::byte* tables = nullptr;
+};
+
+// Where the lines of a tensor lie. Distances are in doubles.
+struct FourierLines {
+  size_t outer_step;
+  size_t inner_step;
+  size_t sample_step;
+  size_t samples;  // That are read or written. A shorter input goes on with zeros.
+  bool is_complex;
+};
+
+struct FourierJob {
+  size_t outer;
+  size_t inner;
+  FourierLines from;
+  FourierLines to;
+  bool inverse;
+  // Whether the input is the first half of a spectrum with conjugate symmetry.
+  bool mirrored;
+};
+
+// `window` may be null.
+void Transform(const FourierPlan& plan, const FourierJob& job, const double* input,
+               const double* window, double* output, std::byte* scratch);
+
+}  // namespace sanderling
+
+#endif  // SANDERLING_KERNELS_SIGNAL_FOURIER_H_

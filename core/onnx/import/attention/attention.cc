@@ -1,0 +1,265 @@
+#include "ops/attention/attention.h"
+
+#include <cmath>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "onnx/import/attention/parts.h"
+#include "onnx/import/row.h"
+#include "ops/attention/linear_attention.h"
+#include "ops/convolution/conv.h"
+#include "ops/elementwise/cast.h"
+#include "ops/elementwise/elementwise.h"
+#include "ops/indexing/gather.h"
+#include "ops/movement/concat.h"
+#include "ops/movement/pad.h"
+#include "ops/movement/slice.h"
+#include "ops/movement/transpose.h"
+#include "ops/movement/views.h"
+#include "ops/operands.h"
+#include "ops/reduction/softmax.h"
+#include "ops/shapes/range.h"
+#include "ops/shapes/shape_queries.h"
+
+namespace sanderling {
+namespace {
+
+// Without a rank, the attribute that packed heads need tells.
+bool HasPackedHeads(const SourceNode& node, std::string_view head_count) {
+  const Fact& x = node.input(0)->fact;
+  return x.has_rank() ? x.rank() == 3 : node.Has(head_count);
+}
+
+std::optional<float> Scale(const SourceNode& node) {
+  return node.Has("scale") ? std::optional(node.Float("scale")) : std::nullopt;
+}
+
+class AttentionExpansion {
+ public:
+  explicit AttentionExpansion(const SourceNode& node)
+      : node_(node),
+        builder_(node.builder()),
+        is_packed_(HasPackedHeads(node, "q_num_heads")),
+        query_(Heads(0, "q_num_heads")),
+        key_(AfterPast(kPastKey, Heads(1, "kv_num_heads"))),
+        value_(AfterPast(kPastValue, Heads(2, "kv_num_heads"))) {}
+
+  Wires Outputs() {
+    Wire stages[4] = {};
+    const Wire y = CanFuse() ? Fused() : Stepwise(stages);
+    const int64_t stage = node_.Int("qk_matmul_output_mode");
+    Require(stage >= 0 && stage < 4, "qk_matmul_output_mode must be from 0 to 3, not {}", stage);
+    return {is_packed_ ? JoinHeads(builder_, y) : y, key_, value_, stages[stage]};
+  }
+
+ private:
+  enum Input : uint8_t { kMask = 3, kPastKey, kPastValue, kKeyCounts };
+
+  Wire Heads(size_t input, std::string_view count) const {
+    if (is_packed_) return SplitHeads(builder_, node_.input(input), node_.Int(count));
+    Ranked(node_.input(input)->fact, 4, "each of Q, K and V");
+    return node_.input(input);
+  }
+
+  Wire AfterPast(Input past, Wire present) const {
+    return node_.input(past) != nullptr ? Concatenated(builder_, {node_.input(past), present}, 2)
+                                        : present;
+  }
+
+  static Dim SizeOf(Wire heads, int64_t axis) { return Ranked(heads->fact, 4, "a past").dim(axis); }
+  Wire KeyCount() const { return SizeOfAxis(builder_, key_, 2); }
+  Wire Never() const { return ScalarLike(builder_, query_, -INFINITY); }
+
+  // Shuts out of `bias`, which may be null, whatever is not `allowed`.
+  Wire Restricted(Wire bias, Wire allowed) const {
+    return builder_.Add<Where>(
+        {allowed, bias != nullptr ? bias : ScalarLike(builder_, query_, 0), Never()});
+  }
+
+  // What the mask and the counts of keys add to the scores, or null. Keys past the mask are shut
+  // out.
+  Wire Bias() const {
+    Wire bias = node_.input(kMask);
+    if (bias != nullptr) {
+      bias = bias->fact.type() == ElementType::kBool ? Restricted(nullptr, bias)
+                                                     : CastTo(builder_, bias, query_->fact.type());
+      const Wire lack =
+          Apply(builder_, BinaryKind::kSub, KeyCount(), SizeOfAxis(builder_, bias, -1));
+      if (ScalarOf(lack->fact, "the mask's last size") != 0) {
+        const Wire none = builder_.Constant(Ints{0});
+        const Wire amounts =
+            Concatenated(builder_, {none, Apply(builder_, BinaryKind::kMax, lack, none)});
+        bias = builder_.Add<Pad>({bias, amounts, Never(), builder_.Constant(Ints{-1})});
+      }
+    }
+    if (node_.input(kKeyCounts) == nullptr) return bias;
+    return Restricted(bias, Apply(builder_, BinaryKind::kLess, CountUpTo(builder_, KeyCount()),
+                                  Unsqueezed(builder_, node_.input(kKeyCounts), {1, 2, 3})));
+  }
+
+  // The first query stands at the first key after the past.
+  Wire CausalBias(Wire bias) const {
+    if (!node_.Flag("is_causal")) return bias;
+    Wire places = CountUpTo(builder_, SizeOfAxis(builder_, query_, 2));
+    if (const Wire past = node_.input(kPastKey)) {
+      places = Apply(builder_, BinaryKind::kAdd, places, SizeOfAxis(builder_, past, 2));
+    }
+    return Restricted(bias,
+                      Apply(builder_, BinaryKind::kLessOrEqual, CountUpTo(builder_, KeyCount()),
+                            Unsqueezed(builder_, places, {1})));
+  }
+
+  bool CanFuse() const {
+    constexpr ElementType kFloat32 = ElementType::kFloat32;
+    return query_->fact.type() == kFloat32 && value_->fact.type() == kFloat32 &&
+           node_.Type("softmax_precision") != ElementType::kFloat64 && !node_.wants(3) &&
+           node_.Float("softcap") <= 0 && (node_.Has("scale") || SizeOf(query_, 3).is_integer());
+  }
+
+  Wire Fused() const {
+    RequireGroups(query_, key_);
+    AttentionOptions options;
+    options.scale = node_.Has("scale")
+                        ? node_.Float("scale")
+                        : 1 / std::sqrt(static_cast<float>(SizeOf(query_, 3).value()));
+    Wire bias = Bias();
+    if (node_.Flag("is_causal")) {
+      const Wire past = node_.input(kPastKey);
+      if (past == nullptr) {
+        options.causality = Causality::kFromStart;
+      } else if (SizeOf(past, 2) + SizeOf(query_, 2) == SizeOf(key_, 2)) {
+        options.causality = Causality::kFromEnd;
+      } else {
+        bias = CausalBias(bias);
+      }
+    }
+    return builder_.Add<Attention>({query_, key_, value_, bias}, options);
+  }
+
+  // `stages` takes the scores as they are raw, capped, masked and normalised.
+  Wire Stepwise(Wire* stages) const {
+    Wire scores = stages[0] = AttentionScores(builder_, query_, key_, Scale(node_));
+    if (const float cap = node_.Float("softcap"); cap > 0) {
+      const Wire limit = ScalarLike(builder_, scores, cap);
+      scores =
+          Apply(builder_, {UnaryKind::kTanh}, Apply(builder_, BinaryKind::kDiv, scores, limit));
+      scores = Apply(builder_, BinaryKind::kMul, scores, limit);
+    }
+    stages[1] = scores;
+    if (const Wire bias = CausalBias(Bias()))
+      scores = Apply(builder_, BinaryKind::kAdd, scores, bias);
+    stages[2] = scores;
+    if (node_.Type("softmax_precision") == ElementType::kFloat64) {
+      scores = CastTo(builder_, scores, ElementType::kFloat64);
+    }
+    const ElementType type = query_->fact.type();
+    stages[3] = CastTo(builder_, builder_.Add<Softmax>({scores}, SoftmaxKind::kSoftmax, -1), type);
+    return GroupedProduct(builder_, stages[3], CastTo(builder_, value_, type));
+  }
+
+  const SourceNode& node_;
+  Builder& builder_;
+  bool is_packed_;
+  Wire query_;
+  Wire key_;
+  Wire value_;
+};
+
+Wires ImportFlexAttention(const SourceNode& node) {
+  Builder& builder = node.builder();
+  const ElementType type = node.input(0)->fact.type();
+  const ElementType precision = node.Type("softmax_precision", type);
+  Require(IsFloat(precision), "softmax_precision must be a float, not {}", precision);
+  const auto modified = [&](std::string_view graph, Wire x) {
+    if (!node.Has(graph)) return x;
+    const Wires results = node.InlineGraph(graph, {CastTo(builder, x, precision)});
+    Require(results.size() == 1 && results[0]->fact.is_tensor(), "{} must give one tensor", graph);
+    return results[0];
+  };
+  const Wire scores =
+      modified("score_mod", AttentionScores(builder, node.input(0), node.input(1), Scale(node)));
+  const Wire shares = builder.Add<Softmax>({CastTo(builder, scores, ComputeType(precision))},
+                                           SoftmaxKind::kSoftmax, -1);
+  return {
+      GroupedProduct(builder, CastTo(builder, modified("prob_mod", shares), type), node.input(2))};
+}
+
+Wires ImportRotaryEmbedding(const SourceNode& node) {
+  Builder& builder = node.builder();
+  const bool is_packed = HasPackedHeads(node, "num_heads");
+  const Wire x = node.input(0);
+  const auto angles = [&](size_t input) {
+    Wire cache = node.input(input);
+    if (node.input(3) != nullptr) cache = builder.Add<Gather>({cache, node.input(3)});
+    Ranked(cache->fact, 3, "the cached angles of the positions");
+    return Unsqueezed(builder, cache, {is_packed ? 2 : 1});
+  };
+  if (!is_packed) Ranked(x->fact, 4, "X");
+  const Wire heads = is_packed ? Unpacked(builder, x, node.Int("num_heads")) : x;
+  const Wire turned = Rotated(builder, heads, angles(1), angles(2),
+                              node.Int("rotary_embedding_dim"), node.Flag("interleaved"));
+  return {Reshaped(builder, turned, SizesOf(builder, x))};
+}
+
+Wires ImportLinearAttention(const SourceNode& node) {
+  Builder& builder = node.builder();
+  const size_t rule = node.Choice("update_rule", {"linear", "gated", "delta", "gated_delta"});
+  Require(
+      (node.input(4) != nullptr) == (rule % 2 == 1) && (node.input(5) != nullptr) == (rule >= 2),
+      "decay goes with the gated rules and beta with the delta rules, but the rule is {}",
+      node.String("update_rule"));
+  Wires inputs = node.inputs();
+  for (Wire& input : inputs) {
+    if (input != nullptr) input = ImplicitCastTo(builder, input, ElementType::kFloat32);
+  }
+  const Wires outputs =
+      builder.AddNode(MakeOp<LinearAttention>(node.Int("q_num_heads"), node.Int("kv_num_heads"),
+                                              node.Float("scale")),
+                      inputs);
+  return {ImplicitCastTo(builder, outputs[0], node.input(0)->fact.type()),
+          ImplicitCastTo(builder, outputs[1],
+                         node.input(node.input(3) != nullptr ? 3 : 0)->fact.type())};
+}
+
+Wires ImportCausalConvWithState(const SourceNode& node) {
+  Builder& builder = node.builder();
+  const Wire x = node.input(0);
+  const Wire weights = node.input(1);
+  const Fact filter = Ranked(weights->fact, 3, "the weights");
+  const Fact input = Ranked(x->fact, 3, "the input");
+  const Dim channels = Unify(filter.dim(0), input.dim(1));
+  if (!channels.is_integer()) Fail(ErrorCode::kUnsupported, "the channels must be known at load");
+  RequireSizes(filter, {input.dim(1), 1, filter.dim(2)}, "the weights");
+  Wire history = nullptr;
+  if (const Wire past = node.input(3)) {
+    RequireSizes(past->fact, {input.dim(0), channels, filter.dim(2) - 1}, "past_state");
+    history = Concatenated(builder, {past, x}, 2);
+  } else {
+    const Wire carried = Apply(builder, BinaryKind::kSub, SizeOfAxis(builder, weights, 2),
+                               builder.Constant(Ints{1}));
+    const Wire amounts = Concatenated(builder, {carried, builder.Constant(Ints{0})});
+    history = builder.Add<Pad>({x, amounts, nullptr, builder.Constant(Ints{2})});
+  }
+  Wire y = builder.Add<Conv>({ChannelsLast(builder, history, 3), weights, node.input(2)}, Window{},
+                             channels.value());
+  if (node.Choice("activation", {"none", "silu", "swish"}) != 0)
+    y = Apply(builder, {UnaryKind::kSwish, 1}, y);
+  return {ChannelsFirst(builder, y, 3), Sliced(builder, history, 2, SizeOfAxis(builder, x, 2),
+                                               builder.Constant(Ints{INT64_MAX}))};
+}
+
+constexpr ImportRow kRows[] = {
+    {"Attention", [](const SourceNode& node) { return AttentionExpansion(node).Outputs(); },
+     kWidenFloats},
+    {"CausalConvWithState", ImportCausalConvWithState, kWidenFloats},
+    {"LinearAttention", ImportLinearAttention},
+    {"RotaryEmbedding", ImportRotaryEmbedding, kWidenFloats},
+    {"ai.onnx.preview.FlexAttention", ImportFlexAttention, kWidenFloats},
+};
+
+}  // namespace
+
+ImportRows AttentionImports() { return kRows; }
+
+}  // namespace sanderling

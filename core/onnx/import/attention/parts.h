@@ -1,0 +1,35 @@
+// Pieces from which attention operators are expanded. Heads are [batch, heads, steps, size].
+#ifndef SANDERLING_ONNX_IMPORT_ATTENTION_PARTS_H_
+#define SANDERLING_ONNX_IMPORT_ATTENTION_PARTS_H_
+
+#include <cstdint>
+#include <optional>
+
+#include "graph/builder.h"
+
+namespace sanderling {
+
+// From [batch, steps, heads * size] to [batch, steps, heads, size].
+Wire Unpacked(Builder& builder, Wire x, int64_t heads);
+
+// From [batch, steps, heads * size] to heads, and back.
+Wire SplitHeads(Builder& builder, Wire x, int64_t heads);
+Wire JoinHeads(Builder& builder, Wire x);
+
+// Fails unless the heads of `a` may divide among those of `b`. Gives whether each surely has its
+// own.
+bool RequireGroups(Wire a, Wire b);
+
+// The product of each head of `a` with the head of `b` that its group shares.
+Wire GroupedProduct(Builder& builder, Wire a, Wire b);
+
+// The queries times the keys, times `scale`, which by default is one over the root of their size.
+Wire AttentionScores(Builder& builder, Wire query, Wire key, std::optional<float> scale);
+
+// Turns pairs among the first `rotated` elements of the last axis of `x`, or among all for 0.
+// `cosines` and `sines` broadcast against half of those.
+Wire Rotated(Builder& builder, Wire x, Wire cosines, Wire sines, int64_t rotated, bool interleaved);
+
+}  // namespace sanderling
+
+#endif  // SANDERLING_ONNX_IMPORT_ATTENTION_PARTS_H_

@@ -1,0 +1,61 @@
+#include "ops/signal/signal.h"
+
+#include <array>
+#include <utility>
+
+#include "onnx/import/row.h"
+#include "ops/elementwise/cast.h"
+
+namespace sanderling {
+namespace {
+
+// Runs `op` on the node's inputs with their floats as float64, and gives its result as `type`.
+Wires InFloat64(const SourceNode& node, OpPtr op, Wires inputs, ElementType type) {
+  for (Wire& input : inputs) {
+    if (input != nullptr && IsFloat(input->fact.type())) {
+      input = ImplicitCastTo(node.builder(), input, ElementType::kFloat64);
+    }
+  }
+  return {CastTo(node.builder(), node.builder().Add(std::move(op), inputs), type)};
+}
+
+Wires ImportDft(const SourceNode& node) {
+  Wire axis = node.InputOrAttribute(2, "axis");
+  if (axis == nullptr) axis = node.builder().Constant(Ints{-2});
+  return InFloat64(node, MakeOp<Dft>(node.Flag("inverse"), node.Flag("onesided")),
+                   {node.input(0), node.input(1), axis}, node.input(0)->fact.type());
+}
+
+Wires ImportStft(const SourceNode& node) {
+  return InFloat64(node, MakeOp<Stft>(node.Flag("onesided")), node.inputs(),
+                   node.input(0)->fact.type());
+}
+
+Wires ImportWindow(const SourceNode& node, const std::array<double, 3>& coefficients) {
+  const ElementType type = node.Type("output_datatype");
+  // In float64 Blackman's peak falls just short of 1, and an integer would truncate it to 0.
+  const Wires window = InFloat64(node, MakeOp<CosineWindow>(coefficients, node.Flag("periodic")),
+                                 node.inputs(), IsFloat(type) ? type : ElementType::kFloat32);
+  return {CastTo(node.builder(), window[0], type)};
+}
+
+Wires ImportMelWeightMatrix(const SourceNode& node) {
+  return InFloat64(node, MakeOp<MelWeightMatrix>(), node.inputs(), node.Type("output_datatype"));
+}
+
+constexpr ImportRow kRows[] = {
+    {"BlackmanWindow",
+     [](const SourceNode& node) { return ImportWindow(node, {0.42, 0.5, 0.08}); }},
+    {"DFT", ImportDft},
+    {"HammingWindow",
+     [](const SourceNode& node) { return ImportWindow(node, {25.0 / 46, 21.0 / 46, 0}); }},
+    {"HannWindow", [](const SourceNode& node) { return ImportWindow(node, {0.5, 0.5, 0}); }},
+    {"MelWeightMatrix", ImportMelWeightMatrix},
+    {"STFT", ImportStft},
+};
+
+}  // namespace
+
+ImportRows SignalImports() { return kRows; }
+
+}  // namespace sanderling

@@ -1,0 +1,87 @@
+#include "onnx/import/table.h"
+
+#include <unordered_map>
+
+namespace sanderling {
+
+ImportRows AttentionImports();
+ImportRows BlockWeightsImports();
+ImportRows CastsImports();
+ImportRows ConstantsImports();
+ImportRows ContainersImports();
+ImportRows ControlFlowImports();
+ImportRows ElementwiseImports();
+ImportRows IndexingImports();
+ImportRows LinearAlgebraImports();
+ImportRows LinearModelsImports();
+ImportRows MicrosoftAttentionImports();
+ImportRows MicrosoftImports();
+ImportRows MovementImports();
+ImportRows NormalizationImports();
+ImportRows PoolingImports();
+ImportRows PreprocessingImports();
+ImportRows ProductsImports();
+ImportRows QuantizationImports();
+ImportRows RandomImports();
+ImportRows RecurrentImports();
+ImportRows ReductionsImports();
+ImportRows ResizeImports();
+ImportRows SamplingImports();
+ImportRows SignalImports();
+ImportRows SparseMergeImports();
+ImportRows TextImports();
+ImportRows TreesImports();
+
+namespace {
+
+constexpr ImportRows (*kFamilies[])() = {
+    AttentionImports,
+    BlockWeightsImports,
+    CastsImports,
+    ConstantsImports,
+    ContainersImports,
+    ControlFlowImports,
+    ElementwiseImports,
+    IndexingImports,
+    LinearAlgebraImports,
+    LinearModelsImports,
+    MicrosoftAttentionImports,
+    MicrosoftImports,
+    MovementImports,
+    NormalizationImports,
+    PoolingImports,
+    PreprocessingImports,
+    ProductsImports,
+    QuantizationImports,
+    RandomImports,
+    RecurrentImports,
+    ReductionsImports,
+    ResizeImports,
+    SamplingImports,
+    SignalImports,
+    SparseMergeImports,
+    TextImports,
+    TreesImports,
+};
+
+}  // namespace
+
+std::vector<const ImportRow*> AllImportRows() {
+  std::vector<const ImportRow*> rows;
+  for (const auto family : kFamilies) {
+    for (const ImportRow& row : family()) rows.push_back(&row);
+  }
+  return rows;
+}
+
+const ImportRow* FindImportRow(std::string_view name) {
+  static const auto rows_by_name = [] {
+    std::unordered_map<std::string_view, const ImportRow*> rows;
+    for (const ImportRow* row : AllImportRows()) rows.emplace(row->name, row);
+    return rows;
+  }();
+  const auto found = rows_by_name.find(name);
+  return found != rows_by_name.end() ? found->second : nullptr;
+}
+
+}  // namespace sanderling

@@ -1,0 +1,54 @@
+// Operators on strings.
+#include "ops/text/text.h"
+
+#include "onnx/import/row.h"
+#include "ops/text/tf_idf.h"
+
+namespace sanderling {
+
+namespace {
+
+// The locale is not read: cases are changed alike in every language.
+Wires ImportStringNormalizer(const SourceNode& node) {
+  const auto result_case = static_cast<StringNormalizer::Case>(
+      node.Choice("case_change_action", {"NONE", "LOWER", "UPPER"}));
+  return node.Become<StringNormalizer>(result_case, node.StringList("stopwords"),
+                                       node.Flag("is_case_sensitive"));
+}
+
+Wires ImportTfIdfVectorizer(const SourceNode& node) {
+  const TfIdfVectorizer::Vocabulary vocabulary = {
+      .tokens = node.TensorValue(node.Has("pool_strings") ? "pool_strings" : "pool_int64s"),
+      .starts = node.IntList("ngram_counts"),
+      .columns = node.IntList("ngram_indexes"),
+      .weights = node.FloatList("weights"),
+  };
+  const TfIdfVectorizer::Search search = {
+      .min_length = node.Int("min_gram_length"),
+      .max_length = node.Int("max_gram_length"),
+      .max_skip = node.Int("max_skip_count"),
+  };
+  const auto score =
+      static_cast<TfIdfVectorizer::Score>(node.Choice("mode", {"TF", "IDF", "TFIDF"}));
+  return node.Become<TfIdfVectorizer>(vocabulary, search, score);
+}
+
+constexpr ImportRow kRows[] = {
+    {"RegexFullMatch",
+     [](const SourceNode& node) {
+       return node.Become<RegexFullMatch>(node.String("pattern", ""));
+     }},
+    {"StringConcat", [](const SourceNode& node) { return node.Become<StringConcat>(); }},
+    {"StringNormalizer", ImportStringNormalizer},
+    {"StringSplit",
+     [](const SourceNode& node) {
+       return node.Become<StringSplit>(node.String("delimiter", ""), node.Int("maxsplit", -1));
+     }},
+    {"TfIdfVectorizer", ImportTfIdfVectorizer},
+};
+
+}  // namespace
+
+ImportRows TextImports() { return kRows; }
+
+}  // namespace sanderling

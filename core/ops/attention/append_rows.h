@@ -1,0 +1,24 @@
+#ifndef SANDERLING_OPS_ATTENTION_APPEND_ROWS_H_
+#define SANDERLING_OPS_ATTENTION_APPEND_ROWS_H_
+
+#include "graph/op.h"
+
+namespace sanderling {
+
+// Concat of two numeric tensors along the last axis but one, for a decoder's cache. When input 0 is
+// an earlier result, the new rows go into its spare ones and nothing else is copied. That result
+// stays valid, since it never reads past its own rows; extending it a second time forks it.
+//
+// Two more int64 inputs may give the row at which each entry of the first axis takes the new rows,
+// and the number of rows in the result. An entry's later rows are then zero.
+class AppendRows final : public Op {
+ public:
+  AppendRows() : Op("AppendRows", {.parameters = InputSet(3), .spaced = InputSet(0, 1)}) {}
+
+  Facts Infer(const Inputs& in) const override;
+  Kernel Prepare(const Inputs& in, const Facts& out) const override;
+};
+
+}  // namespace sanderling
+
+#endif  // SANDERLING_OPS_ATTENTION_APPEND_ROWS_H_

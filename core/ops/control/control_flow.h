@@ -1,0 +1,87 @@
+// The operators that run graphs. The inputs listed for each are followed by the captures.
+#ifndef SANDERLING_OPS_CONTROL_CONTROL_FLOW_H_
+#define SANDERLING_OPS_CONTROL_CONTROL_FLOW_H_
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "graph/op.h"
+
+namespace sanderling {
+
+// Input: the condition. Body 0 runs if it holds, and body 1 if not.
+class If final : public Op {
+ public:
+  explicit If(size_t output_count) : Op("If"), output_count_(output_count) {}
+
+  Facts Infer(const Inputs& in) const override;
+  Kernel Prepare(const Inputs& in, const Facts& out) const override;
+
+ private:
+  size_t output_count_;
+};
+
+// Inputs: the trip count and the condition, each optional, then the initial states. The body maps
+// (iteration, condition, states) to (condition, states, rows). Outputs: the states, the stacked
+// rows.
+class Loop final : public Op {
+ public:
+  Loop(size_t state_count, size_t output_count)
+      : Op("Loop"), state_count_(state_count), output_count_(output_count) {}
+
+  Facts Infer(const Inputs& in) const override;
+  Kernel Prepare(const Inputs& in, const Facts& out) const override;
+
+ private:
+  size_t state_count_;
+  size_t output_count_;
+};
+
+// The axis along which a Scan reads an input or writes an output.
+struct ScanAxis {
+  int64_t axis = 0;
+  bool reversed = false;
+};
+
+struct ScanLayout {
+  size_t state_count = 0;
+  std::vector<ScanAxis> inputs;
+  std::vector<ScanAxis> outputs;
+  // Whether every tensor has a batch axis before those, and is scanned one entry at a time. The
+  // optional length of each entry then follows the scanned inputs.
+  bool batched = false;
+};
+
+// Inputs: the initial states, then the scanned tensors. The body maps (states, slices) to (states,
+// rows). Outputs: the states, the stacked rows.
+class Scan final : public Op {
+ public:
+  explicit Scan(ScanLayout layout);
+
+  // What the body is called with, given the inputs of the node.
+  Facts Arguments(const Inputs& in) const;
+
+  Facts Infer(const Inputs& in) const override;
+  Kernel Prepare(const Inputs& in, const Facts& out) const override;
+
+ private:
+  ScanLayout layout_;
+};
+
+// Inputs: a sequence, then sequences of its length or tensors. The body maps an item of each
+// sequence, and each tensor, to an item of each output.
+class SequenceMap final : public Op {
+ public:
+  explicit SequenceMap(size_t input_count) : Op("SequenceMap"), input_count_(input_count) {}
+
+  Facts Infer(const Inputs& in) const override;
+  Kernel Prepare(const Inputs& in, const Facts& out) const override;
+
+ private:
+  size_t input_count_;
+};
+
+}  // namespace sanderling
+
+#endif  // SANDERLING_OPS_CONTROL_CONTROL_FLOW_H_

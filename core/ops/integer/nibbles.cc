@@ -1,0 +1,37 @@
+#include "ops/integer/nibbles.h"
+
+#include <cstring>
+#include <utility>
+
+#include "ops/indexing/gather.h"
+#include "tensor/bit_packing.h"
+
+namespace sanderling {
+
+UnpackNibbles::UnpackNibbles(ElementType type) : Op("UnpackNibbles"), type_(type) {}
+
+Facts UnpackNibbles::Infer(const Inputs& in) const {
+  if (!in[0].has_rank()) return {Fact::Unranked(type_)};
+  Dims dims = in[0].dims();
+  dims.back() = 2 * dims.back();
+  return {Fact(type_, std::move(dims))};
+}
+
+Kernel UnpackNibbles::Prepare(const Inputs& /*in*/, const Facts& /*out*/) const {
+  return [](const Call& call) {
+    std::memcpy(call.out(), call.in(0), call.input(0).count());
+    UnpackInPlace(call.output(0));
+  };
+}
+
+std::optional<std::string> UnpackNibbles::Attributes() const { return Format("to={}", type_); }
+
+Wire GatherBeforeUnpacking(Builder& builder, Wire data, Wire indices, int64_t axis) {
+  if (data->MadeBy<UnpackNibbles>() == nullptr || axis + 1 == std::ssize(data->fact.dims())) {
+    return builder.Add<Gather>({data, indices}, axis);
+  }
+  const Node& unpack = *data->producer;
+  return builder.Add(unpack.op, {builder.Add<Gather>({unpack.input(0), indices}, axis)});
+}
+
+}  // namespace sanderling

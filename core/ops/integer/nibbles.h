@@ -1,0 +1,29 @@
+#ifndef SANDERLING_OPS_INTEGER_NIBBLES_H_
+#define SANDERLING_OPS_INTEGER_NIBBLES_H_
+
+#include <optional>
+#include <string>
+
+#include "graph/builder.h"
+
+namespace sanderling {
+
+// The elements of a 4-bit type, from uint8 that hold two each along the last axis, as a file does.
+class UnpackNibbles final : public Op {
+ public:
+  explicit UnpackNibbles(ElementType type);
+
+  Facts Infer(const Inputs& in) const override;
+  Kernel Prepare(const Inputs& in, const Facts& out) const override;
+  std::optional<std::string> Attributes() const override;
+
+ private:
+  ElementType type_;
+};
+
+// A Gather along `axis`, which is not negative. Packed `data` is unpacked afterwards, if it can be.
+Wire GatherBeforeUnpacking(Builder& builder, Wire data, Wire indices, int64_t axis);
+
+}  // namespace sanderling
+
+#endif  // SANDERLING_OPS_INTEGER_NIBBLES_H_

@@ -1,0 +1,85 @@
+#include "ops/movement/transpose.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "ops/movement/copy_kernels.h"
+#include "ops/shapes/contents.h"
+
+namespace sanderling {
+
+namespace {
+
+Shape InOrder(size_t rank) {
+  Shape axes = Shape::Filled(rank, 0);
+  std::iota(axes.begin(), axes.end(), 0);
+  return axes;
+}
+
+Shape SpelledOut(const Shape& permutation, size_t rank) {
+  if (!permutation.empty()) return permutation;
+  Shape reversed = InOrder(rank);
+  std::ranges::reverse(reversed);
+  return reversed;
+}
+
+Shape ToChannelsLast(size_t rank) {
+  Shape permutation = InOrder(rank);
+  for (size_t axis = 1; axis + 1 < rank; ++axis)
+    std::swap(permutation[axis], permutation[axis + 1]);
+  return permutation;
+}
+
+}  // namespace
+
+Transpose::Transpose(const Shape& permutation) : Op("Transpose"), permutation_(permutation) {
+  for (int64_t axis = 0; axis < std::ssize(permutation); ++axis) {
+    Require(std::ranges::count(permutation, axis) == 1, "{} is not a permutation of the axes",
+            permutation);
+  }
+}
+
+Facts Transpose::Infer(const Inputs& in) const {
+  const Fact& data = in[0];
+  if (!data.has_rank()) {
+    return {permutation_.empty() ? data.Like() : Fact::OfRank(data.type(), permutation_.size())};
+  }
+  const Shape permutation = SpelledOut(permutation_, data.rank());
+  Require(permutation.size() == data.rank(), "the permutation {} does not fit rank {}", permutation,
+          data.rank());
+  Dims dims;
+  for (const int64_t axis : permutation) dims.push_back(data.dim(axis));
+  return CarryContents(*this, in, {Fact(data.type(), std::move(dims))});
+}
+
+Kernel Transpose::Prepare(const Inputs& in, const Facts& out) const {
+  const Shape strides = in[0].shape().Strides();
+  Shape permuted;
+  for (const int64_t axis : SpelledOut(permutation_, strides.size())) {
+    permuted.push_back(strides[axis]);
+  }
+  return ReadBox(in[0].type(), out[0].shape(), {permuted});
+}
+
+std::optional<std::string> Transpose::Attributes() const { return ToString(permutation_); }
+
+Shape Inverse(const Shape& permutation) {
+  Shape inverse = permutation;
+  for (int64_t axis = 0; axis < std::ssize(permutation); ++axis) inverse[permutation[axis]] = axis;
+  return inverse;
+}
+
+Wire Permute(Builder& builder, Wire x, const Shape& permutation) {
+  if (permutation == InOrder(permutation.size())) return x;
+  return builder.Add<Transpose>({x}, permutation);
+}
+
+Wire ChannelsLast(Builder& builder, Wire x, size_t rank) {
+  return Permute(builder, x, ToChannelsLast(rank));
+}
+
+Wire ChannelsFirst(Builder& builder, Wire x, size_t rank) {
+  return Permute(builder, x, Inverse(ToChannelsLast(rank)));
+}
+
+}  // namespace sanderling

@@ -1,0 +1,40 @@
+#ifndef SANDERLING_OPS_MOVEMENT_TRANSPOSE_H_
+#define SANDERLING_OPS_MOVEMENT_TRANSPOSE_H_
+
+#include <cstddef>
+#include <optional>
+#include <string>
+
+#include "graph/builder.h"
+
+namespace sanderling {
+
+// Axis `i` of the output is axis `permutation[i]` of the input.
+class Transpose final : public Op {
+ public:
+  // An empty permutation reverses the axes, whatever their number.
+  explicit Transpose(const Shape& permutation);
+
+  const Shape& permutation() const { return permutation_; }
+
+  Facts Infer(const Inputs& in) const override;
+  Kernel Prepare(const Inputs& in, const Facts& out) const override;
+  std::optional<std::string> Attributes() const override;
+
+ private:
+  Shape permutation_;
+};
+
+// The permutation that undoes `permutation`.
+Shape Inverse(const Shape& permutation);
+
+// `x` transposed, or `x` itself if `permutation` moves nothing.
+Wire Permute(Builder& builder, Wire x, const Shape& permutation);
+
+// From [n, c, ...] to [n, ..., c] and back. The rank is given, since that of `x` may be unknown.
+Wire ChannelsLast(Builder& builder, Wire x, size_t rank);
+Wire ChannelsFirst(Builder& builder, Wire x, size_t rank);
+
+}  // namespace sanderling
+
+#endif  // SANDERLING_OPS_MOVEMENT_TRANSPOSE_H_

@@ -1,0 +1,32 @@
+// Weights of a few bits, with a scale for each block of them. They stay that small in memory.
+#ifndef SANDERLING_OPS_PRODUCTS_BLOCK_MATMUL_H_
+#define SANDERLING_OPS_PRODUCTS_BLOCK_MATMUL_H_
+
+#include <cstdint>
+
+#include "graph/builder.h"
+
+namespace sanderling {
+
+// A matrix whose operands each have a row for each of its columns.
+struct BlockWeights {
+  int64_t depth;
+  int64_t columns;
+  int64_t block_size;
+  int64_t bits;
+  Wire weights;      // uint8, with whole blocks of packed weights, low bits first.
+  Wire scales;       // float32, one for each block.
+  Wire zero_points;  // Likewise, or null for the middle of the range.
+};
+
+// The float32 product of `a` and `b`, plus `bias` unless that is null. With `may_round`, a product
+// of a few rows takes the activations to 16 bits of the largest among each 32.
+Wire BlockMatrixProduct(Builder& builder, Wire a, const BlockWeights& b, Wire bias, bool may_round);
+
+// The fields of `bits` bits in a uint8 tensor, each as a uint8, along the last axis and low bits
+// first.
+Wire UnpackedFields(Builder& builder, Wire bytes, int64_t bits);
+
+}  // namespace sanderling
+
+#endif  // SANDERLING_OPS_PRODUCTS_BLOCK_MATMUL_H_

@@ -1,0 +1,33 @@
+// The families of rules, one for each file of this folder. optimize.cc puts them in order.
+#ifndef SANDERLING_OPTIMIZE_RULES_FAMILIES_H_
+#define SANDERLING_OPTIMIZE_RULES_FAMILIES_H_
+
+#include "optimize/rule.h"
+
+namespace sanderling {
+
+Rules BranchRules();
+Rules CastRules();
+Rules MovementRules();
+Rules ShapeRules();
+Rules AlgebraRules();
+Rules ShiftRules();
+Rules SparseMergeRules();
+Rules ActivationRules();
+Rules NormalizationRules();
+Rules AttentionRules();
+Rules BlockWeightRules();
+Rules CacheRules();
+Rules ByteRules();
+Rules QuantizedProductRules();
+Rules RescalingRules();
+Rules LayoutRules();
+Rules ProductRules();
+Rules DeadChannelRules();
+Rules EpilogueRules();
+Rules ChainRules();
+Rules PackingRules();
+
+}  // namespace sanderling
+
+#endif  // SANDERLING_OPTIMIZE_RULES_FAMILIES_H_
