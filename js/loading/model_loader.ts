@@ -1,8 +1,8 @@
+import type { Caller } from '../engine/calls.js';
 import type { ExternalRange, LoadSettings, ModelInfo } from '../engine/protocol.js';
 import { SanderlingError } from '../errors.js';
 import { quote, reasonOf } from '../messages.js';
 import type { Progress, SessionOptions } from '../options.js';
-import type { Connection } from '../workers/connection.js';
 import { openExternalData } from './external_data.js';
 import { ModelCache } from './model_cache.js';
 import { openSource, type Reading } from './open_source.js';
@@ -23,7 +23,7 @@ export type Notice = { readonly progress: Progress } | { readonly warning: strin
 
 export interface Destination {
   readonly ready: Promise<unknown>;
-  readonly connection: Pick<Connection, 'call'>;
+  readonly connection: Caller;
 }
 
 /** Streams one model into an engine. It is never whole in memory. */

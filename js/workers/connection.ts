@@ -1,5 +1,6 @@
 import { host } from '#host';
 import type { ThreadWorker } from '../engine/binding.js';
+import { invoke, type Caller, type Method, type Result } from '../engine/calls.js';
 import { Engine } from '../engine/engine.js';
 import type { EngineSetup, ModelInfo } from '../engine/protocol.js';
 import { startThread } from '../engine/threads.js';
@@ -7,15 +8,12 @@ import { SanderlingError } from '../errors.js';
 import type { HostWorker } from '../hosts/host.js';
 import type { LoadJob, Notice } from '../loading/model_loader.js';
 import { reasonOf } from '../messages.js';
-import { invoke } from './messages.js';
-import type { ForThread, Method, News, Reply, Request } from './messages.js';
-
-type Result<M extends Method> = Awaited<ReturnType<Engine[M]>>;
+import type { ForThread, News, Reply, Request } from './messages.js';
 
 type Listener = (notice: Notice) => void;
 
 /** The way to one Engine, in a worker or on this thread. */
-export abstract class Connection {
+export abstract class Connection implements Caller {
   /** Why the engine no longer answers. */
   stopped: SanderlingError | undefined;
   protected readonly threads: ThreadWorker[] = [];
@@ -29,7 +27,6 @@ export abstract class Connection {
   /** Resolves when the engine takes calls. */
   abstract start(setup: EngineSetup): Promise<void>;
 
-  /** The arguments are read before this returns. The buffers in `transfer` may be taken. */
   abstract call<M extends Method>(
     method: M,
     args: Parameters<Engine[M]>,

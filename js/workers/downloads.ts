@@ -1,9 +1,9 @@
+import { invoke, type Caller } from '../engine/calls.js';
 import type { Engine } from '../engine/engine.js';
 import type { ModelInfo } from '../engine/protocol.js';
 import { SanderlingError } from '../errors.js';
 import { ModelLoader } from '../loading/model_loader.js';
 import type { Destination, LoadJob, Notice } from '../loading/model_loader.js';
-import { invoke } from './messages.js';
 
 /** The models that a worker is fetching for its own engine. */
 export class Downloads {
@@ -11,8 +11,7 @@ export class Downloads {
   readonly #running = new Map<number, AbortController>();
 
   constructor(ready: Promise<Engine>) {
-    const call: Destination['connection']['call'] = async (method, args) =>
-      invoke(await ready, method, args) as never;
+    const call: Caller['call'] = async (method, args) => invoke(await ready, method, args) as never;
     this.#destination = { ready, connection: { call } };
   }
 

@@ -1,11 +1,9 @@
 /** The messages by which a worker offers the methods of its Engine. */
 
-import type { Engine } from '../engine/engine.js';
+import type { Method } from '../engine/calls.js';
 import { mapTensors, type EngineSetup, type WireValue } from '../engine/protocol.js';
 import type { ErrorCode } from '../errors.js';
 import type { LoadJob, Notice } from '../loading/model_loader.js';
-
-export type Method = keyof Engine;
 
 export type Request =
   | { readonly id: number; readonly method: 'create'; readonly args: [EngineSetup] }
@@ -33,10 +31,6 @@ export interface News {
 export interface ForThread {
   readonly thread: number;
   readonly message: unknown;
-}
-
-export function invoke(engine: Engine, method: Method, args: unknown[]): unknown {
-  return Reflect.apply(engine[method], engine, args);
 }
 
 /** The buffers under `values` that can be handed over, each once. */

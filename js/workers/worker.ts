@@ -2,12 +2,13 @@
 
 import glue from 'built:glue';
 import type { ThreadWorker } from '../engine/binding.js';
+import { invoke } from '../engine/calls.js';
 import { Engine } from '../engine/engine.js';
 import type { EngineSetup, RunResult, WireValue } from '../engine/protocol.js';
 import { THREAD_PREFIX } from '../engine/threads.js';
 import { SanderlingError } from '../errors.js';
 import { Downloads } from './downloads.js';
-import { buffersOf, invoke } from './messages.js';
+import { buffersOf } from './messages.js';
 import type { ForThread, News, Reply, Request } from './messages.js';
 
 let engine: Engine;
