@@ -1,4 +1,4 @@
-# Configured by tools/cmake_trees.py, which installs the dependencies and passes their paths.
+# Configured by tools/building/cmake_trees.py, which installs the dependencies and passes their paths.
 #
 # An object is compiled once and linked into every variant of the engine, except for the kernels
 # (plain or relaxed SIMD) and the thread pool (single or threads).

@@ -6,7 +6,7 @@ import { build } from 'esbuild';
 
 import { App } from '../tests/package/support/app.js';
 import { encoderFolder, hubFolder, serveClients } from '../tests/package/support/clients.js';
-import { launchChromium } from '../tools/browsers.js';
+import { launchChromium } from '../tools/web/browsers.js';
 import { locate, ROOT } from '../tools/locate.js';
 import type { Timing } from './page/timing.js';
 import { ratio, Table } from './table.js';

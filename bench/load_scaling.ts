@@ -1,7 +1,7 @@
 // Times the loading of graphs of 2,000 and of 20,000 nodes, which should take ten times as long.
 import { env, InferenceSession } from 'sanderling';
 
-import { modelFromText } from '../tools/onnx_text.js';
+import { modelFromText } from '../tools/models/onnx_text.js';
 import { timeInTurns } from './page/timing.js';
 import { ratio, Table } from './table.js';
 

@@ -19,7 +19,7 @@ import { geometricMean, ratio, Table } from './table.js';
 const USAGE = `npm run bench -- [OPTION...] [MODEL...]
 
 Races the engine in dist/ against onnxruntime-web. A MODEL is a folder in ONNX's backend-test
-layout, or a name in tools/model_set.py. Without any, it takes the float models of that set.
+layout, or a name in tools/models/model_set.py. Without any, it takes the float models of that set.
 
   --threads N   threads for both engines (1); more than one implies --worker
   --worker      run ours in its worker, as it does by default in an app

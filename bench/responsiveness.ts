@@ -2,9 +2,9 @@
 // Usage: responsiveness.ts [MODEL], a name of the benchmark's set whose runs are long.
 import { build } from 'esbuild';
 
-import { launchChromium } from '../tools/browsers.js';
+import { launchChromium } from '../tools/web/browsers.js';
 import { locate, ROOT } from '../tools/locate.js';
-import { serveFolders } from '../tools/static_server.js';
+import { serveFolders } from '../tools/web/static_server.js';
 import { Table } from './table.js';
 
 const BUNDLE = `${ROOT}build/bench-responsiveness`;

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 
 import { env, InferenceSession, Tensor } from 'sanderling';
 
-import { modelFromText } from '../tools/onnx_text.js';
+import { modelFromText } from '../tools/models/onnx_text.js';
 import { timeInTurns } from './page/timing.js';
 import { ratio, Table } from './table.js';
 

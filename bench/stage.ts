@@ -3,9 +3,9 @@ import { copyFileSync, mkdirSync } from 'node:fs';
 
 import { build } from 'esbuild';
 
-import { launchChromium, launchFirefox } from '../tools/browsers.js';
+import { launchChromium, launchFirefox } from '../tools/web/browsers.js';
 import { ROOT } from '../tools/locate.js';
-import { serveFolders, type StaticServer } from '../tools/static_server.js';
+import { serveFolders, type StaticServer } from '../tools/web/static_server.js';
 import type { Settings } from './page/engines.js';
 import type * as jobs from './page/jobs.js';
 

@@ -28,7 +28,7 @@ add_library(onnx_proto STATIC ${generated}/onnx/onnx-ml.pb.cc)
 target_include_directories(onnx_proto SYSTEM PUBLIC ${generated})
 target_link_libraries(onnx_proto PUBLIC protobuf_lite)
 
-set(schema_generator ${PROJECT_SOURCE_DIR}/tools/generate_schemas.py)
+set(schema_generator ${PROJECT_SOURCE_DIR}/tools/building/generate_schemas.py)
 add_custom_command(
   OUTPUT ${generated}/onnx/schemas.inc
   COMMAND ${ONNX_PYTHON} ${schema_generator} ${generated}/onnx/schemas.inc

@@ -19,8 +19,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 import toolchain
-from model_set import require_decoder, require_litert_model, require_model
-from system_programs import require_program
+from models.model_set import require_decoder, require_litert_model, require_model
+from setup.system_programs import require_program
 
 
 def hub_file(repository: str, revision: str, file: str) -> str:

@@ -70,7 +70,7 @@ class CondaPrefix(Component):
     """Packages of conda-forge."""
 
     def install(self, folder: Path) -> None:
-        script = ROOT / "tools" / "install_conda_prefix.py"
+        script = ROOT / "tools" / "setup" / "install_conda_prefix.py"
         _run_installer(RATTLER.program("python"), script, folder, CACHE / "conda", *self.pins)
 
 

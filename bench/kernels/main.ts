@@ -3,8 +3,8 @@ import { execFileSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 
-import { launchChromium } from '../../tools/browsers.ts';
-import { serveFolders } from '../../tools/static_server.ts';
+import { launchChromium } from '../../tools/web/browsers.ts';
+import { serveFolders } from '../../tools/web/static_server.ts';
 
 const root = fileURLToPath(new URL('../../', import.meta.url));
 const { values, positionals } = parseArgs({

@@ -1,4 +1,4 @@
-// The official schemas of ONNX's operators, which tools/generate_schemas.py turns into tables.
+// The official schemas of ONNX's operators, which tools/building/generate_schemas.py turns into tables.
 #ifndef SANDERLING_ONNX_SCHEMA_H_
 #define SANDERLING_ONNX_SCHEMA_H_
 

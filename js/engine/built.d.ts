@@ -1,4 +1,4 @@
-// The modules that tools/bundle.ts writes, each with an entry for every variant that was built.
+// The modules that tools/building/bundle.ts writes, each with an entry for every variant that was built.
 
 declare module 'built:glue' {
   /** Loading a threaded variant's glue in a thread's worker also starts the thread. */

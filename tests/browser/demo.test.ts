@@ -5,10 +5,10 @@ import { after, before, test, type TestContext } from 'node:test';
 
 import type { Browser, Page, Route } from 'playwright-core';
 
-import { launchChromium } from '../../tools/browsers.js';
-import { buildDemo } from '../../tools/demo_site.js';
+import { launchChromium } from '../../tools/web/browsers.js';
+import { buildDemo } from '../../tools/web/demo_site.js';
 import { locate, ROOT } from '../../tools/locate.js';
-import { serveFolders, type StaticServer } from '../../tools/static_server.js';
+import { serveFolders, type StaticServer } from '../../tools/web/static_server.js';
 
 const DIGIT_MODEL = `${ROOT}web_demo/public/digits.onnx`;
 const MARKUP = '<img src=x>';

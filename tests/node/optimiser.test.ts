@@ -6,7 +6,7 @@ import { test } from 'node:test';
 import { InferenceSession, Tensor } from 'sanderling';
 
 import { locate, ROOT } from '../../tools/locate.js';
-import { modelFromText } from '../../tools/onnx_text.js';
+import { modelFromText } from '../../tools/models/onnx_text.js';
 
 test("the manual's model ranks and hashes as the manual says", async () => {
   const manual = readFileSync(`${ROOT}docs/optimiser.md`, 'utf8');

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import { after, before, describe, test, type TestContext } from 'node:test';
 
-import { serveFolders } from '../../tools/static_server.js';
+import { serveFolders } from '../../tools/web/static_server.js';
 import { App, example, exampleHeaders, MODEL_SUM } from './support/app.js';
 import { VISITORS, type Visitor } from './support/visitors.js';
 

@@ -4,7 +4,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { after, before, test } from 'node:test';
 
-import { serveFolders } from '../../tools/static_server.js';
+import { serveFolders } from '../../tools/web/static_server.js';
 import { App, example, exampleHeaders, MODEL_SUM } from './support/app.js';
 import { VISITORS, type Visitor } from './support/visitors.js';
 

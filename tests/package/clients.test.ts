@@ -4,9 +4,9 @@ import { after, before, test } from 'node:test';
 
 import type { Browser } from 'playwright-core';
 
-import { launchChromium } from '../../tools/browsers.js';
+import { launchChromium } from '../../tools/web/browsers.js';
 import { locate } from '../../tools/locate.js';
-import type { StaticServer } from '../../tools/static_server.js';
+import type { StaticServer } from '../../tools/web/static_server.js';
 import { App, example } from './support/app.js';
 import { encoderFolder, serveClients, type EngineName } from './support/clients.js';
 import { tinyDecoder } from './support/tiny_decoder.js';

@@ -7,7 +7,7 @@ import { brotliCompressSync, constants } from 'node:zlib';
 import type { Browser } from 'playwright-core';
 
 import { bytesOf } from '../../js/element_types.js';
-import { launchChromium } from '../../tools/browsers.js';
+import { launchChromium } from '../../tools/web/browsers.js';
 import { floats, scaleModel } from '../node/support/models.js';
 import { App, exampleHeaders } from './support/app.js';
 import { cutShort, file, Site, status, WEB_PAGE, type Route } from './support/site.js';

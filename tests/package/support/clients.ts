@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { build } from 'esbuild';
 
 import { locate } from '../../../tools/locate.js';
-import { serveFolders, type StaticServer } from '../../../tools/static_server.js';
+import { serveFolders, type StaticServer } from '../../../tools/web/static_server.js';
 import type { App } from './app.js';
 
 const ALIASES = { sanderling: { 'onnxruntime-web': 'sanderling' }, onnxruntime: {} };

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { setTimeout } from 'node:timers/promises';
 
-import { launchChromium, launchFirefox } from '../../../tools/browsers.js';
+import { launchChromium, launchFirefox } from '../../../tools/web/browsers.js';
 import { launchWebKit } from './webkit.js';
 
 export interface Visitor {

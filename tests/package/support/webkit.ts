@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
 
 import { locate } from '../../../tools/locate.js';
-import { serveFolders } from '../../../tools/static_server.js';
+import { serveFolders } from '../../../tools/web/static_server.js';
 
 const START_ATTEMPTS = 300;
 

@@ -1,4 +1,4 @@
-// Bundles js/ with the engines that tools/build.py has linked, into dist/.
+// Bundles js/ with the engines that tools/building/build.py has linked, into dist/.
 // Usage: bundle.ts FOLDER VARIANT...
 import { execFileSync } from 'node:child_process';
 import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
@@ -7,7 +7,7 @@ import { fileURLToPath } from 'node:url';
 
 import { build, type BuildOptions, type Plugin } from 'esbuild';
 
-const root = fileURLToPath(new URL('..', import.meta.url));
+const root = fileURLToPath(new URL('../..', import.meta.url));
 const dist = join(root, 'dist');
 const folder = resolve(process.argv[2]);
 const variants = process.argv.slice(3);

@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import toolchain
-from cmake_trees import Tree, native_tree, wasm_tree
+from building.cmake_trees import Tree, native_tree, wasm_tree
 from commands import CORES, ROOT
 from compiler_launcher import FILE_OPTIONS, with_precompiled_prelude
 from sources import with_own_headers

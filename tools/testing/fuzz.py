@@ -12,9 +12,9 @@ import sys
 from pathlib import Path
 
 import toolchain
-from cmake_trees import fuzz_tree, native_tree, wasm_tree
+from building.cmake_trees import fuzz_tree, native_tree, wasm_tree
 from commands import ROOT, announce, run
-from test_core import SANITIZER_OPTIONS, TEST_MODELS
+from testing.test_core import SANITIZER_OPTIONS, TEST_MODELS
 
 FOLDER = ROOT / "build" / "fuzzing"
 SEEDS = FOLDER / "seeds"

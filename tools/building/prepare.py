@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from build import build_package
+from building.build import build_package
 from commands import ROOT
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 import toolchain
-from cmake_trees import wasm_tree
+from building.cmake_trees import wasm_tree
 from commands import announce, run
 
 VARIANTS = ("plain-single", "plain-threads", "relaxed-single", "relaxed-threads")

@@ -6,9 +6,9 @@ import sys
 from collections.abc import Sequence
 
 import toolchain
-from clang_tidy import tidy
+from checks.clang_tidy import tidy
+from checks.floors import check_floors
 from commands import NODE_PROGRAMS, announce, run
-from floors import check_floors
 from sources import CPP, PYTHON, SCRIPT, source_files
 
 

@@ -1,7 +1,7 @@
 // Starts the browsers of the tests and the benchmark, headless. No flag touches their engines.
 import { type Browser, chromium } from 'playwright-core';
 
-import { locate } from './locate.js';
+import { locate } from '../locate.js';
 
 export function launchChromium(): Promise<Browser> {
   return chromium.launch({

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Sequence
 
-from cmake_trees import native_tree, wasm_tree
+from building.cmake_trees import native_tree, wasm_tree
 from commands import ROOT
 from sources import source_files
 

@@ -1,4 +1,4 @@
-"""Turns a model in ONNX's text syntax into its bytes: onnx_text.py < MODEL.txt > MODEL.onnx"""
+"""Turns a model in ONNX's text syntax, on standard input, into its bytes."""
 
 import subprocess
 import sys

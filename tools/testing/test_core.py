@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from cmake_trees import native_tree
+from building.cmake_trees import native_tree
 from commands import ROOT, announce, run
 
 # The tests leave their small models here, for the fuzzers.

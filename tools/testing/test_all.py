@@ -15,15 +15,15 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import toolchain
-from build import build_package
-from cmake_trees import native_tree
+from building.build import build_package
+from building.cmake_trees import native_tree
+from checks.lint import lint_cpp, lint_python, lint_scripts
+from checks.reformat import reformat
 from commands import ROOT, run
-from fuzz import fuzz
-from lanes import Step, report_of, run_lanes, run_step
-from lint import lint_cpp, lint_python, lint_scripts
-from reformat import reformat
-from test_core import test_core
-from test_differential import test_differential
+from testing.fuzz import fuzz
+from testing.lanes import Step, report_of, run_lanes, run_step
+from testing.test_core import test_core
+from testing.test_differential import test_differential
 
 LARGEST_BINARY = 2_000_000
 

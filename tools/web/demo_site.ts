@@ -3,7 +3,7 @@ import { cp, rm } from 'node:fs/promises';
 
 import { build } from 'esbuild';
 
-import { ROOT } from './locate.js';
+import { ROOT } from '../locate.js';
 
 const PEER_FILES = ['ort.wasm.bundle.min.mjs', 'ort-wasm-simd-threaded.wasm'];
 

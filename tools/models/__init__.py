@@ -1,0 +1,1 @@
+"""Makes the models that the tests and the benchmark run."""

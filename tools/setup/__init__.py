@@ -1,0 +1,1 @@
+"""Installs packages of conda-forge and programs of the system."""
