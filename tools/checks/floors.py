@@ -11,7 +11,12 @@ from sources import included_names, with_own_headers
 
 CORE = ROOT / "core"
 # A floor includes only those before it.
-FLOORS = ("base", "tensor", "kernels", "graph", "ops", "runtime", "optimize", "onnx", "session")
+FLOORS = (
+    *("base", "tensor", "kernels", "graph", "ops", "runtime", "optimize"),
+    *("cpu", "gpu", "onnx", "session"),
+)
+# The targets stand side by side: neither includes the other.
+TARGETS = ("cpu", "gpu")
 # How the names of a library's headers begin, and the one floor that sees them.
 LIBRARIES = {"hwy/": "kernels", "google/protobuf/": "onnx", "onnx/onnx-ml.pb.h": "onnx"}
 # The core knows nothing of JavaScript, and the others would add hundreds of kilobytes.
@@ -35,8 +40,11 @@ def _faults(file: Path) -> Iterator[str]:
     if floor not in FLOORS:
         yield f"{floor} is no floor"
         return
+    out_of_reach = {"..", *FLOORS[FLOORS.index(floor) + 1 :]}
+    if floor in TARGETS:
+        out_of_reach |= set(TARGETS) - {floor}
     for name in included_names(file):
-        if name.split("/")[0] in ("..", *FLOORS[FLOORS.index(floor) + 1 :]):
+        if name.split("/")[0] in out_of_reach:
             yield f"includes {name}, which is not below it"
         if name.startswith(BANNED):
             yield f"includes {name}, which the core does without"
