@@ -13,7 +13,7 @@ const { values, positionals } = parseArgs({
 });
 const target = `kernel-bench-${values.plain ? 'plain' : 'relaxed'}`;
 
-const build = 'import sys, cmake_trees; cmake_trees.wasm_tree().build(sys.argv[1])';
+const build = 'import sys, building.cmake_trees as it; it.wasm_tree().build(sys.argv[1])';
 execFileSync('python3', ['-c', build, target], { cwd: `${root}tools`, stdio: 'inherit' });
 
 // An isolated page has a finer clock.
