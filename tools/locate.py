@@ -9,10 +9,12 @@ locate.py hub REPOSITORY REVISION FILE  a file on Hugging Face
 locate.py backend-tests                 the data of onnx's backend tests
 locate.py third-parties                 the npm packages that the tarball is tested with
 locate.py photograph FILE               a sample picture of scikit-image
+locate.py software-gpu                  no path, but the variables that give Dawn lavapipe, as JSON
 """
 
 from __future__ import annotations
 
+import json
 import subprocess
 import sys
 from collections.abc import Callable
@@ -50,6 +52,7 @@ KINDS: dict[str, Callable[..., str | Path]] = {
     "backend-tests": backend_tests,
     "third-parties": lambda: toolchain.THIRD_PARTIES.require() / "node_modules",
     "photograph": photograph,
+    "software-gpu": lambda: json.dumps(toolchain.software_gpu_variables()),
 }
 
 if __name__ == "__main__":

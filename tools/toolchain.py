@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import fcntl
 import hashlib
+import json
 import os
 import shlex
 import shutil
@@ -160,6 +161,8 @@ ONNX = PythonEnvironment("onnx", ("onnx==1.22.0", "numpy==2.4.6"))
 # What the tests need besides.
 OLDEST_NODE = CondaPrefix("oldest-node", ("nodejs==20.20.2",))
 CATCH2 = CondaPrefix("catch2", ("catch2==3.16.0",))
+# A Vulkan driver that runs on the CPU. Dawn rejects the older one of Debian 12.
+LAVAPIPE = CondaPrefix("lavapipe", ("mesa-lavapipe==26.2.3", "libvulkan-loader==1.4.357.0"))
 CLANG_FORMAT = CondaPrefix("clang-format", ("clang-format==21.1.8",))
 # From 22 on it skips the libraries' headers, which were most of its time.
 CLANG_TIDY = CondaPrefix("clang-tidy", ("clang-tools==22.1.0", "clang-22==22.1.0"))
@@ -218,9 +221,17 @@ def compiler_variables() -> dict[str, str]:
     }
 
 
+def software_gpu_variables() -> dict[str, str]:
+    """Returns the environment variables under which Dawn finds lavapipe, and no other adapter."""
+    prefix = LAVAPIPE.require()
+    (driver,) = prefix.glob("share/vulkan/icd.d/lvp_icd.*.json")
+    return {"LD_LIBRARY_PATH": str(prefix / "lib"), "VK_ICD_FILENAMES": str(driver)}
+
+
 def require_node_modules() -> None:
-    """Installs the packages of package-lock.json if the checkout has none."""
-    if not (ROOT / "node_modules" / ".package-lock.json").exists():
+    """Installs the packages of package-lock.json if the checkout lacks one that it depends on."""
+    names = json.loads((ROOT / "package.json").read_text())["devDependencies"]
+    if not all((ROOT / "node_modules" / name).exists() for name in names):
         announce("Installing the npm packages")
         run("npm", "ci", "--ignore-scripts")
 

@@ -5,8 +5,6 @@ Each FOLDER, in ONNX's backend-test layout, also runs in Node and in Chromium.
 
 from __future__ import annotations
 
-import json
-import os
 import re
 import sys
 from collections.abc import Sequence
@@ -22,8 +20,10 @@ from checks.reformat import reformat
 from commands import ROOT, run
 from testing.fuzz import fuzz
 from testing.lanes import Step, report_of, run_lanes, run_step
+from testing.node_tests import run_node_tests, test_files
 from testing.test_core import test_core
 from testing.test_differential import test_differential
+from testing.test_gpu import test_gpu
 
 LARGEST_BINARY = 2_000_000
 
@@ -44,21 +44,6 @@ def check_thread_pool() -> None:
     run(tree.folder / "tests" / "threads" / "thread_pool_races")
 
 
-def run_node_tests(
-    node: toolchain.Component, folder: str, models: Sequence[str], report: Path
-) -> None:
-    """Runs the test files of tests/`folder` on the Node of a component."""
-    program = node.program("node")
-    reporters = ["--test-reporter=spec", "--test-reporter-destination=stdout"]
-    reporters += ["--test-reporter=tap", f"--test-reporter-destination={report}"]
-    files = sorted(ROOT.glob(f"tests/{folder}/*.test.ts"))
-    variables = {
-        "PATH": f"{program.parent}{os.pathsep}{os.environ['PATH']}",
-        "MODEL_FOLDERS": json.dumps(models),
-    }
-    run(program, "--import=tsx", "--test", *reporters, *files, variables=variables)
-
-
 def count_tap(report: str) -> tuple[int, int]:
     """Reads the summary of Node's test runner."""
     counts = dict(re.findall(r"^# (pass|fail|cancelled) (\d+)$", report, re.MULTILINE))
@@ -75,9 +60,8 @@ def lanes(models: Sequence[str]) -> list[list[Step]]:
     """Returns the steps that follow the release build, with the longest lanes first."""
 
     def node_tests(name: str, node: toolchain.Component, folder: str) -> list[Step]:
-        return [
-            Step(name, partial(run_node_tests, node, folder, models, report_of(name)), count_tap)
-        ]
+        action = partial(run_node_tests, node, test_files(folder), models, report_of(name))
+        return [Step(name, action, count_tap)]
 
     reporters = ["--reporter=console", f"--reporter=xml::out={report_of('core')}"]
     return [
@@ -89,6 +73,7 @@ def lanes(models: Sequence[str]) -> list[list[Step]]:
             Step("lint C++", lint_cpp),
         ],
         node_tests("packed tarball", toolchain.COMPILERS, "package"),
+        [Step("WebGPU", partial(test_gpu, (), models, report_of("WebGPU")), count_tap)],
         node_tests("Node 20, plain SIMD", toolchain.OLDEST_NODE, "node"),
         node_tests("Node 26, relaxed SIMD", toolchain.COMPILERS, "node"),
         node_tests("Chromium", toolchain.COMPILERS, "browser"),
