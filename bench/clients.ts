@@ -4,8 +4,8 @@ import { parseArgs } from 'node:util';
 
 import { build } from 'esbuild';
 
-import { App } from '../tests/package/support/app.js';
-import { encoderFolder, hubFolder, serveClients } from '../tests/package/support/clients.js';
+import { encoderFolder, hubFolder, serveClients } from '../tools/apps/clients.js';
+import { Project } from '../tools/apps/project.js';
 import { launchChromium } from '../tools/web/browsers.js';
 import { locate, ROOT } from '../tools/locate.js';
 import type { Timing } from './page/timing.js';
@@ -38,7 +38,7 @@ const { values, positionals } = parseArgs({
 });
 const jobs = Object.entries(JOBS).filter(([job]) => !positionals[0] || positionals.includes(job));
 
-const app = await App.withTarball({ thirdParties: true });
+const app = await new Project().installTarball({ thirdParties: true });
 const models = Object.assign({}, ...jobs.map(([, job]) => job.models()));
 const server = await serveClients(app, ['transformers'], models);
 const browser = await launchChromium();

@@ -2,8 +2,9 @@
 import { statSync } from 'node:fs';
 
 import { locate } from '../tools/locate.js';
+import { urlOf } from '../tools/web/stage.js';
 import { medianPeak } from './measurements.js';
-import { Stage, tinyFolder, urlOf } from './stage.js';
+import { openStage, tinyFolder } from './stage.js';
 import { ratio, Table } from './table.js';
 
 // Whisper has only 448 positions.
@@ -17,7 +18,7 @@ const settings = { threads: 1, worker: false, plain: false };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : [...LENGTHS.keys()];
 const folders = names.map((name) => locate('decoder', name));
-const stage = await Stage.open([...folders, TINY_MODEL]);
+const stage = await openStage([...folders, TINY_MODEL]);
 try {
   const table = new Table([
     ...['Model', 'Length', 'Peer, prompt tokens/s', 'Ours, prompt tokens/s', 'Ratio'],

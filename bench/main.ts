@@ -5,6 +5,7 @@ import { basename, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 
 import { locate, ROOT } from '../tools/locate.js';
+import { urlOf } from '../tools/web/stage.js';
 import {
   COLD_START,
   type Context,
@@ -12,8 +13,9 @@ import {
   type Measurement,
   RUN_TIME,
 } from './measurements.js';
+import type { EngineName } from './page/engines.js';
 import { printProfile } from './profile_report.js';
-import { Stage, tinyFolder, urlOf } from './stage.js';
+import { openStage, tinyFolder } from './stage.js';
 import { geometricMean, ratio, Table } from './table.js';
 
 const USAGE = `npm run bench -- [OPTION...] [MODEL...]
@@ -27,6 +29,7 @@ layout, or a name in tools/models/model_set.py. Without any, it takes the float 
   --firefox     use Firefox in place of Chromium
   --litert      race LiteRT.js, on networks of the set that classify a picture
   --alone       race ours on one thread, to see what --threads gains
+  --against DIR race the dist/ of another build of ours, with the same settings
   --seconds N   how long to time each model (4)
   --cold        measure the time from a cold page to the first result
   --memory      measure how far loading raises the peak of memory (Chromium on Linux)
@@ -47,17 +50,30 @@ const { values: options, positionals } = parseArgs({
   options: {
     threads: { type: 'string', default: '1' },
     seconds: { type: 'string', default: '4' },
+    against: { type: 'string' },
     ...{ worker: flag, plain: flag, firefox: flag, litert: flag, alone: flag },
     ...{ cold: flag, memory: flag, profile: flag, help: flag },
   },
 });
 const [threads, seconds] = [Number(options.threads), Number(options.seconds)];
 
+// npm starts a script at the top of the checkout, wherever the user stood.
+const fromUser = (path: string) => resolve(process.env.INIT_CWD ?? '.', path);
+const against = options.against && fromUser(options.against);
+
+function peerName(): EngineName {
+  if (against) return 'baseline';
+  return options.litert ? 'litert' : options.alone ? 'alone' : 'onnxruntime';
+}
+
 function pathOf(model: string): string {
-  // npm starts a script at the top of the checkout, wherever the user stood.
-  const path = resolve(process.env.INIT_CWD ?? '.', model);
+  const path = fromUser(model);
   if (existsSync(`${path}/model.onnx`)) return path;
   return locate(options.litert ? 'litert-model' : 'model', model);
+}
+
+function describe(path: string, { stage, settings }: Pick<Context, 'stage' | 'settings'>) {
+  return stage.inNewPage((page) => page.describe(urlOf(path), settings));
 }
 
 /** A model that fails gets its error in place of a row, and leaves the table without a mean. */
@@ -68,7 +84,7 @@ async function tabulate(measurement: Measurement, paths: string[], context: Cont
     try {
       const { cells, advantage } = await measurement.measure(
         path,
-        await context.stage.describe(path, context.settings),
+        await describe(path, context),
         context,
       );
       table.row([basename(path), ratio(advantage), ...cells]);
@@ -88,14 +104,14 @@ async function main(): Promise<void> {
   // A page's own thread may not wait for others, and a cold start is measured as an app has it.
   const worker = options.worker || options.cold || threads > 1;
   const settings = { threads, worker, plain: options.plain };
-  const peer = options.litert ? 'litert' : options.alone ? 'alone' : 'onnxruntime';
-  const stage = await Stage.open([...paths, tiny], options);
+  const peer = peerName();
+  const stage = await openStage([...paths, tiny], { firefox: options.firefox, against });
   try {
     const browser = `${options.firefox ? '' : 'Chromium '}${await stage.browser.version()}`;
     console.log(`${cpus()[0]?.model}, ${browser}, ${JSON.stringify({ peer, ...settings })}\n`);
     if (options.profile) {
       for (const path of paths) {
-        const folder = await stage.describe(path, settings);
+        const folder = await describe(path, { stage, settings });
         printProfile(
           basename(path),
           await stage.inNewPage((page) => page.profile(folder, settings, seconds)),
@@ -121,6 +137,9 @@ if (options.help || !(Number.isInteger(threads) && threads >= 1 && seconds >= 0)
   process.exitCode = options.help ? 0 : 2;
 } else if (!existsSync(`${ROOT}dist`)) {
   console.error('There is no dist/ to measure. Make it with `npm run build`.');
+  process.exitCode = 1;
+} else if (against && !existsSync(`${against}/sanderling.js`)) {
+  console.error(`${against} is not the dist/ of a build: it has no sanderling.js.`);
   process.exitCode = 1;
 } else {
   await main();

@@ -7,10 +7,10 @@ import type { Browser } from 'playwright-core';
 import type { EngineName, Settings } from './page/engines.js';
 import type { Folder } from './page/jobs.js';
 import { median } from './page/timing.js';
-import type { RemoteJobs, Stage } from './stage.js';
+import type { BenchStage, RemoteJobs } from './stage.js';
 
 export interface Context {
-  stage: Stage;
+  stage: BenchStage;
   peer: EngineName;
   settings: Settings;
   seconds: number;
@@ -96,7 +96,7 @@ export async function medianPeak(
 }
 
 /** The bytes by which `work` raises the peak of Chromium's renderers, as Linux counts them. */
-async function peakDuring(stage: Stage, work: () => Promise<unknown>): Promise<number> {
+async function peakDuring(stage: BenchStage, work: () => Promise<unknown>): Promise<number> {
   const protocol = await (stage.browser as Browser).newBrowserCDPSession();
   const { processInfo } = await protocol.send('SystemInfo.getProcessInfo');
   const renderers = processInfo.filter(({ type }) => type === 'renderer').map(({ id }) => id);

@@ -12,7 +12,7 @@ const BUNDLE = `${ROOT}build/bench-responsiveness`;
 const entryPoints = [`${ROOT}bench/page/responsiveness.ts`];
 await build({ entryPoints, outdir: BUNDLE, bundle: true, format: 'esm' });
 const mounts = {
-  '/': `${ROOT}bench/page`,
+  '/': `${ROOT}tools/web/empty_page`,
   '/model/': locate('model', process.argv[2] ?? 'whisper_tiny_encoder'),
   '/dist/': `${ROOT}dist`,
   '/bundle/': BUNDLE,

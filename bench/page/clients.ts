@@ -1,7 +1,7 @@
 // The page's side of bench/clients.ts.
 import { timeInTurns, type Timing } from './timing.js';
 
-/** What tests/package/app/clients/transformers.js exports. */
+/** What tools/apps/clients/transformers.js exports. */
 interface Client {
   settings: { numThreads: number };
   embedder(type: string): Promise<(texts: string[]) => Promise<number[][]>>;

@@ -21,10 +21,12 @@ type Open = (folder: string, feeds: Feeds, settings: Settings) => Promise<Run>;
 // With the path in a variable, the bundler leaves the import to the browser.
 const load = <Module>(path: string) => import(path) as Promise<Module>;
 
-export type OnnxEngine = 'sanderling' | 'onnxruntime';
+export type OnnxEngine = keyof typeof MODULES;
 
 const MODULES = {
   sanderling: '/dist/sanderling.js',
+  // Another build of ours.
+  baseline: '/baseline/sanderling.js',
   // The smallest of its builds, which is also the quickest to start.
   onnxruntime: '/node_modules/onnxruntime-web/dist/ort.wasm.bundle.min.mjs',
 };
@@ -39,7 +41,7 @@ const PEER_OPTIONS = {
 export async function loadEngine(engine: OnnxEngine, { threads, plain }: Settings) {
   const api = await load<typeof Sanderling>(MODULES[engine]);
   api.env.wasm.numThreads = threads;
-  if (plain && engine === 'sanderling') api.env.wasm.simd = 'fixed';
+  if (plain && engine !== 'onnxruntime') api.env.wasm.simd = 'fixed';
   return api;
 }
 
@@ -47,7 +49,7 @@ export async function openModel(engine: OnnxEngine, url: string, settings: Setti
   const { InferenceSession } = await loadEngine(engine, settings);
   return InferenceSession.create(
     url,
-    engine === 'sanderling' ? { worker: settings.worker } : PEER_OPTIONS,
+    engine === 'onnxruntime' ? PEER_OPTIONS : { worker: settings.worker },
   );
 }
 
@@ -55,10 +57,14 @@ export function openSession(folder: string, settings: Settings) {
   return openModel('sanderling', `${folder}model.onnx`, settings);
 }
 
-const sanderling: Open = async (folder, feeds, settings) => {
-  const session = await openSession(folder, settings);
-  return () => session.run(feeds);
-};
+function ourBuild(engine: OnnxEngine): Open {
+  return async (folder, feeds, settings) => {
+    const session = await openModel(engine, `${folder}model.onnx`, settings);
+    return () => session.run(feeds);
+  };
+}
+
+const [sanderling, baseline] = [ourBuild('sanderling'), ourBuild('baseline')];
 
 const alone: Open = (folder, feeds, settings) =>
   sanderling(folder, feeds, { ...settings, threads: 1 });
@@ -102,4 +108,4 @@ const litert: Open = async (folder, feeds, { threads }) => {
   };
 };
 
-export const ENGINES = { sanderling, alone, onnxruntime, litert };
+export const ENGINES = { sanderling, baseline, alone, onnxruntime, litert };

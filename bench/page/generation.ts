@@ -1,4 +1,4 @@
-// Greedy decoding with the models of bench/models/export_decoder.py, in either engine.
+// Greedy decoding with the models of tools/models/scripts/export_decoder.py, in either engine.
 import type * as Sanderling from 'sanderling';
 
 /** What the two engines have in common. */

@@ -2,7 +2,6 @@
 import type { TensorLike } from 'sanderling';
 
 import {
-  checkCase,
   checkOutputs,
   type Declarations,
   fetchFrom,
@@ -21,11 +20,6 @@ export interface Folder extends Declarations {
 
 // Idle threads spin for a moment before they sleep, on cores that the next engine needs.
 const SPIN_MILLISECONDS = 100;
-
-/** Runs every data set in one session of ours, and returns what is wrong with the outputs. */
-export async function check(url: string, settings: Settings): Promise<string[]> {
-  return checkCase(await openSession(url, settings), fetchFrom(url));
-}
 
 export async function describe(url: string, settings: Settings): Promise<Folder> {
   const { inputMetadata, outputMetadata } = await openSession(url, settings);

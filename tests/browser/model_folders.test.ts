@@ -3,25 +3,25 @@ import assert from 'node:assert/strict';
 import { basename } from 'node:path';
 import { after, before, test } from 'node:test';
 
-import { Stage, urlOf } from '../../bench/stage.js';
+import { ROOT } from '../../tools/locate.js';
+import { launchChromium } from '../../tools/web/browsers.js';
+import { Stage, urlOf } from '../../tools/web/stage.js';
 import { MODEL_FOLDERS } from '../model_folders.js';
+import type * as jobs from './folder_jobs.js';
 
-let stage: Stage;
+let stage: Stage<typeof jobs>;
 
 before(async () => {
-  stage = await Stage.open(MODEL_FOLDERS);
+  const module = `${ROOT}tests/browser/folder_jobs.ts`;
+  stage = await Stage.open(await launchChromium(), module, MODEL_FOLDERS);
 });
 after(() => stage.close());
 
 for (const folder of MODEL_FOLDERS) {
   test(`${basename(folder)} gives its outputs`, async () => {
     await stage.inNewPage(async (page) => {
-      for (const settings of [
-        { plain: true, threads: 1 },
-        { plain: false, threads: 2 },
-      ]) {
-        assert.deepEqual(await page.check(urlOf(folder), { ...settings, worker: true }), []);
-      }
+      assert.deepEqual(await page.check(urlOf(folder), 'fixed', 1), ['plain', 1, []]);
+      assert.deepEqual(await page.check(urlOf(folder), 'relaxed', 2), ['relaxed', 2, []]);
     });
   });
 }

@@ -4,11 +4,11 @@ import { after, before, test } from 'node:test';
 
 import type { Browser } from 'playwright-core';
 
+import { encoderFolder, serveClients, type EngineName } from '../../tools/apps/clients.js';
 import { launchChromium } from '../../tools/web/browsers.js';
 import { locate } from '../../tools/locate.js';
 import type { StaticServer } from '../../tools/web/static_server.js';
 import { App, example } from './support/app.js';
-import { encoderFolder, serveClients, type EngineName } from './support/clients.js';
 import { tinyDecoder } from './support/tiny_decoder.js';
 
 const TEXTS = [
@@ -36,7 +36,7 @@ before(async () => {
 });
 after(() => Promise.all([browser?.close(), server?.close(), app?.remove()]));
 
-/** Calls a function of app/clients/`client`.js on us, and then on onnxruntime-web. */
+/** Calls a function of tools/apps/clients/`client`.js on us, and then on onnxruntime-web. */
 async function onBoth<T>(client: string, name: string, ...values: unknown[]): Promise<[T, T]> {
   async function on(engine: EngineName): Promise<T> {
     const page = await browser.newPage();

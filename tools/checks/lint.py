@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import toolchain
 from checks.clang_tidy import tidy
 from checks.floors import check_floors
+from checks.imports import check_imports
 from commands import NODE_PROGRAMS, announce, run
 from sources import CPP, PYTHON, SCRIPT, source_files
 
@@ -21,9 +22,10 @@ def lint_python(paths: Sequence[str] = ()) -> None:
 
 
 def lint_scripts(paths: Sequence[str] = ()) -> None:
-    """Runs tsc and ESLint."""
+    """Checks the imports, and runs tsc and ESLint."""
     if files := source_files(SCRIPT, paths):
         announce("Linting TypeScript")
+        check_imports(files)
         toolchain.require_node_modules()
         run(NODE_PROGRAMS / "tsc", "--noEmit")
         run(NODE_PROGRAMS / "eslint", *files)

@@ -15,7 +15,7 @@ import toolchain
 from commands import ROOT, announce, run
 
 MODELS = toolchain.CACHE / "models"
-SCRIPTS = ROOT / "bench" / "models"
+SCRIPTS = ROOT / "tools" / "models" / "scripts"
 
 FLOAT_MINILM = ["--download", "Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"]
 INT8_MINILM = ["--download", "Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx"]
@@ -27,7 +27,7 @@ KOKORO_PHASE = "/decoder/decoder/generator/Where_1_output_0"
 # One rounding that falls the other way moves an activation by a whole step of 1/255 of its range.
 INT8_TOLERANCE = ["--scaled", "0.1"]
 
-# The networks of bench/models/export.py.
+# The networks of scripts/export.py.
 EXPORTED = (
     "resnet18",
     "resnet50",
@@ -37,7 +37,7 @@ EXPORTED = (
     "dinov2_small",
     "whisper_tiny_encoder",
 )
-# The other models, with their arguments for bench/models/complete_folder.py.
+# The other models, with their arguments for scripts/complete_folder.py.
 DERIVED = {
     "minilm_16": [*FLOAT_MINILM, "--texts", "1x16"],
     "minilm_128": [*FLOAT_MINILM, "--texts", "1x128"],
@@ -49,7 +49,7 @@ DERIVED = {
 }
 NAMES = (*EXPORTED, *DERIVED)
 
-# The models of bench/models/export_decoder.py, with their arguments for record_generation.py.
+# The models of scripts/export_decoder.py, with their arguments for record_generation.py.
 DECODERS = {
     "smollm2": "--four-bits --prompt 1 4093 198 31530 549 563 13058 2 198 1 520 9531 198",
     "distilgpt2": "--prompt 7454 2402 257 640 11 612 373 257",

@@ -1,10 +1,12 @@
+// Libraries that were written for onnxruntime-web, bundled on it and on us.
+import { cp } from 'node:fs/promises';
 import { dirname } from 'node:path';
 
 import { build } from 'esbuild';
 
-import { locate } from '../../../tools/locate.js';
-import { serveFolders, type StaticServer } from '../../../tools/web/static_server.js';
-import type { App } from './app.js';
+import { locate, ROOT } from '../locate.js';
+import { serveFolders, type StaticServer } from '../web/static_server.js';
+import type { Project } from './project.js';
 
 const ALIASES = { sanderling: { 'onnxruntime-web': 'sanderling' }, onnxruntime: {} };
 
@@ -20,12 +22,13 @@ export function encoderFolder(): string {
   return hubFolder('Xenova/all-MiniLM-L6-v2', 'onnx/model.onnx', 'onnx/model_quantized.onnx');
 }
 
-/** Serves each of app/clients/`names` as /ENGINE/NAME.js, bundled on each engine, and `models`. */
+/** Serves each of clients/`names` as /ENGINE/NAME.js, bundled on each engine, and `models`. */
 export async function serveClients(
-  app: App,
+  app: Project,
   names: string[],
   models: Record<string, string>,
 ): Promise<StaticServer> {
+  await cp(`${ROOT}tools/apps/clients`, app.path('clients'), { recursive: true });
   for (const [engine, alias] of Object.entries(ALIASES)) {
     await build({
       absWorkingDir: app.folder,

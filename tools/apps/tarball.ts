@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync } from 'node:fs';
 import { renameSync, rmSync, statSync } from 'node:fs';
 
-import { ROOT } from '../../../tools/locate.js';
+import { ROOT } from '../locate.js';
 
 const FOLDER = `${ROOT}build/tarball`;
 
