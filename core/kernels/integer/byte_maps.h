@@ -1,4 +1,4 @@
-// Element-wise functions from quantised bytes to quantised bytes.
+// Element-wise operations whose inputs and outputs are quantised to 8 bits.
 #ifndef SANDERLING_KERNELS_INTEGER_BYTE_MAPS_H_
 #define SANDERLING_KERNELS_INTEGER_BYTE_MAPS_H_
 
@@ -10,7 +10,7 @@
 
 namespace sanderling {
 
-// How the bytes of a whole tensor stand for real numbers.
+// Per-tensor quantisation parameters: a byte `q` stands for `(q - zero) * scale`.
 struct ByteCoding {
   bool is_signed;
   int zero;
@@ -22,13 +22,14 @@ struct ByteCoding {
 // `y[i] = table[x[i]]`. `y` may be `x`.
 void LookUpBytes(const uint8_t* table, const uint8_t* x, size_t count, uint8_t* y);
 
-// Add, Sub, Mul or Div, with the bits of dequantising, doing it in float32, and quantising.
+// A quantised Add, Sub, Mul or Div. It is bit-identical to dequantising both operands, computing in
+// float32, and quantising the result.
 struct ByteArithmetic {
   BinaryKind kind;
   ByteCoding left;
   ByteCoding right;
   ByteCoding result;
-  // The real result is clamped to these. NaN gives the lower one.
+  // A fused clamp, applied before quantising. NaN gives `min`.
   float min;
   float max;
 };

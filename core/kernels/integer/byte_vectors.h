@@ -1,5 +1,5 @@
-// Between vectors of floats and of quantised bytes. Signed bytes are handled as unsigned ones with
-// the top bit flipped, which adds 128 to each.
+// Vectorised conversion between float32 and 8-bit quantised values. int8 is handled as uint8 with
+// the top bit flipped, which adds 128 to the value and to its zero point.
 #ifndef SANDERLING_KERNELS_INTEGER_BYTE_VECTORS_H_
 #define SANDERLING_KERNELS_INTEGER_BYTE_VECTORS_H_
 
@@ -18,7 +18,7 @@ inline constexpr hn::Full128<int16_t> kI16;
 using U8x16 = hn::Vec128<uint8_t>;
 using I16x8 = hn::Vec128<int16_t>;
 
-// What to exclusive-or a byte with to make it unsigned.
+// The XOR mask that maps a byte of this signedness to uint8, keeping the order.
 constexpr uint8_t FlipOf(bool is_signed) { return is_signed ? 0x80 : 0; }
 
 HWY_INLINE U8x16 LoadBytes(const void* from) {
@@ -36,7 +36,7 @@ HWY_INLINE void StoreBytes(U8x16 bytes, uint8_t* to, size_t count = kByteLanes) 
   for (size_t i = 0; i < count; ++i) to[i] = lanes[i];
 }
 
-// Gives `(byte - zero) * scale` for each lane.
+// Dequantises 16 lanes: `(byte - zero) * scale`.
 class ByteReader {
  public:
   ByteReader(bool is_signed, int zero, float scale)
@@ -64,8 +64,8 @@ class ByteReader {
   F32x4 scale_;
 };
 
-// Gives `round(clamp(x, min, max)) + zero` for each lane, with halves to even. It saturates, and
-// NaN is the lowest.
+// Quantises 16 lanes that are already divided by the scale: `round(clamp(x, min, max)) + zero`,
+// with ties to even and saturation. NaN gives the lowest value.
 class ByteWriter {
  public:
   ByteWriter(bool is_signed, int zero, float min = -INFINITY, float max = INFINITY)
@@ -85,8 +85,9 @@ class ByteWriter {
   }
 
  private:
-  // Floats near 1.5 * 2^23 are one apart, so adding it rounds, and leaves the integer in the low
-  // bits. Larger sums have larger bits, so they need no clamp before the narrowing.
+  // Rounding by a magic number: floats near 1.5 * 2^23 are one apart, so adding it rounds to an
+  // integer, which is then in the low bits. The bit pattern grows with the value, so the saturating
+  // narrowing handles overflow with no upper clamp.
   static constexpr float kShift = 0x1.8p23f;
   static constexpr int32_t kShiftBits = 0x4B400000;
 

@@ -16,7 +16,8 @@ namespace {
 
 using enum DotForm;
 
-// Unsigned weights and their zero points are both lowered by the middle of the weights' range.
+// What is subtracted from uint8 weights to make them int8: the middle of their range. Their zero
+// points are lowered alike, so the differences stay the same.
 int Origin(DotForm form, const IntegerWeights& weights) {
   return weights.is_signed ? 0 : form == kNarrowQuads ? kMaxNarrowWeight : 128;
 }
@@ -25,11 +26,11 @@ int AsSigned(DotForm form, const IntegerWeights& weights, uint8_t byte) {
   return weights.is_signed ? static_cast<int8_t>(byte) : byte - Origin(form, weights);
 }
 
-// The weights of one step of quads. A step of pairs is the first half.
+// One step of a panel, as [column, WordValues]. kPairs fills only the first half.
 struct Step {
   int8_t weights[kPanelColumns * sizeof(uint32_t)];
 
-  // Whether each even weight, with `sign` times the next one, can be summed in 16 bits.
+  // Whether no pair (w0, sign * w1) can saturate int16, and `sign * w1` is still an int8.
   bool Fits(int sign) const {
     int worst = 0;
     for (size_t i = 0; i < std::size(weights); i += 2) {
@@ -39,6 +40,7 @@ struct Step {
     return worst <= kMaxSumOfTwo;
   }
 
+  // A copy with each pair (w0, w1) replaced by (even * w0, odd * w1).
   Step Scaled(int even, int odd) const {
     Step scaled;
 #pragma clang loop unroll(disable)
@@ -49,7 +51,8 @@ struct Step {
   }
 };
 
-// Calls `visit` with each step of a panel of a product.
+// Reads one panel from weights in ONNX's layout, and calls `visit` with each of its steps in order.
+// Not for depthwise convolutions.
 void ReadPanel(const IntegerShape& shape, const IntegerLayout& layout,
                const IntegerWeights& weights, size_t panel, FunctionRef<void(const Step&)> visit) {
   const size_t panels = CeilDivide(layout.columns, kPanelColumns);
@@ -117,13 +120,15 @@ void PackPanel(const IntegerShape& shape, const IntegerLayout& layout,
   });
 }
 
+// The filter of one channel of a depthwise convolution.
 struct Column {
   const uint8_t* weights;
   int zero;
-  int8_t* packed;  // Its place in the first step.
+  int8_t* packed;  // This channel's bytes in the first step of its panel.
 };
 
-// Gives the sum of the weights less their zero point, and raises `layers` to those that they take.
+// Packs a depthwise filter with its zero point subtracted, and returns the sum of what it stored.
+// Raises `layers` to the number that the filter needs.
 uint32_t PackFilter(const IntegerShape& shape, const IntegerLayout& layout,
                     const IntegerWeights& weights, const Column& column, int32_t& layers) {
   const size_t word = WordValues(shape.form);
@@ -189,13 +194,15 @@ size_t SpareSteps(const IntegerShape& shape, const IntegerWeights& weights) {
 
 IntegerShape FitToWeights(IntegerShape shape, const IntegerWeights& weights) {
   shape.form = HostDotForm(true);
-  // Winograd's algorithm beats a dot of several instructions, though not a dot of one.
+  // Winograd's algorithm, which runs on kPairs, is faster than the pmaddubsw sequence, though
+  // slower than VNNI or SDOT.
   if (shape.form == kNarrowQuads && SuitsIntegerWinograd(shape)) shape.form = kPairs;
   if (shape.form != kNarrowQuads || AreNarrow(shape, weights)) return shape;
   shape.form = kGuardedQuads;
   const IntegerLayout layout(shape);
   if (!layout.is_depthwise) {
-    // Two steps of pairs take as long as one and a half of these.
+    // kPairs takes 1.5 times as long as kGuardedQuads for the same depth, so the latter wins while
+    // at most half of its steps are split.
     const size_t spare = SpareSteps(shape, weights);
     if (2 * spare <= layout.steps) {
       shape.spare_steps = spare;

@@ -1,6 +1,8 @@
-// The tiles multiply stored values, and the zero points are taken off their sums:
-//   sum((x - x0) (w - w0)) = sum(x w) - x0 sum(w) - w0 sum(x - x0)
-// Padding holds x0, so that this is true at the edges too. All of it wraps around in 32 bits.
+// The micro-kernels multiply the stored values, and the zero points x0 and w0 are corrected for in
+// the accumulators' initial values:
+//   Σ (x - x0) (w - w0) = Σ x w - x0 Σ w - w0 Σ (x - x0)
+// Padding is filled with x0, so that this also holds at the image's edges. Intermediate sums may
+// wrap around in 32 bits, which leaves the result exact.
 #include "kernels/integer/product.h"
 
 #include <algorithm>
@@ -15,17 +17,19 @@
 namespace sanderling {
 namespace {
 
-// The windows of a block are read once for each panel. They take at most a quarter of the smallest
-// common second-level cache, and with few channels they and their results fit the first.
+// The im2col rows of a block are read again for each panel, so they are limited to a quarter of the
+// smallest common L2 cache. The limit on rows keeps them and their outputs in L1 when channels are
+// few.
 constexpr size_t kBlockBytes = size_t{128} * 1024;
 constexpr size_t kMaxBlockRows = 12 * kRowMultiple;
-// As floats, this many columns of a block fit the first-level cache for the epilogue's steps.
+// The float outputs of a block this wide are still in L1 when the epilogue's element-wise steps
+// read them.
 constexpr size_t kBlockColumns = 8 * kPanelColumns;
 
 constexpr size_t kLineBytes = kLineFloats * sizeof(float);
 
-// How the work is cut into blocks, and the scratch memory laid out: the terms, the shared tables,
-// and an area for each thread.
+// How the output is divided into blocks, and the layout of the scratch memory: the PanelTerms, then
+// the tables of a depthwise convolution, then an area of gathered inputs for each thread.
 struct Schedule {
   Schedule(const IntegerShape& shape, const IntegerLayout& layout) {
     uint64_t table_bytes = 0;
@@ -51,11 +55,11 @@ struct Schedule {
     areas = RoundUp(CheckedBytes({tables + table_bytes}), kLineBytes);
   }
 
-  size_t rows;  // Of a block, which in a depthwise convolution is one line of the output.
+  size_t rows;  // Output pixels in a block. A depthwise block is one row of the output image.
   size_t blocks;
-  size_t stack_bytes = 0;  // Of the padded words that WordValues lines of the input make.
+  size_t stack_bytes = 0;  // Depthwise: WordValues interleaved input rows, with their padding.
   size_t area_bytes;
-  size_t tables;
+  size_t tables;  // This and the next are byte offsets into the scratch memory.
   size_t areas;
 };
 
@@ -93,7 +97,7 @@ class Multiplier {
   uint32_t* step_offsets() const {
     return reinterpret_cast<uint32_t*>(scratch_ + schedule_.tables);
   }
-  // A line of the input that is all padding.
+  // An input row filled with the zero point, which stands for the rows above and below the image.
   uint8_t* padding() const {
     return reinterpret_cast<uint8_t*>(step_offsets() + layout_.steps * IntegerLayout::kMaxLayers);
   }
@@ -107,7 +111,7 @@ class Multiplier {
     ConvolveByWinograd(shape_, operands_, all, operands_.scratch + schedule_.areas);
   }
 
-  // `zero` is what the input's zero point is in the words that are multiplied.
+  // `zero` is the input's zero point as the micro-kernel sees it, after any change of signedness.
   void FillTerms(uint32_t zero) const {
     const auto* sums = Packed<uint32_t>(layout_.sums_offset());
     const auto* zeros = Packed<int32_t>(layout_.zeros_offset());
@@ -128,6 +132,7 @@ class Multiplier {
     }
   }
 
+  // For a depthwise convolution: the input offset of each step, and the row of padding.
   void FillTables() const {
     const WindowAxis& axis = shape_.window.last();
     for (size_t i = 0; i < layout_.steps * summary_; ++i) {
@@ -138,7 +143,7 @@ class Multiplier {
     std::memset(padding(), operands_.input_zero, axis.input * layout_.columns);
   }
 
-  // What all blocks share.
+  // The fields that are the same in every block.
   IntegerBlock CommonBlock() const {
     const Epilogue& epilogue = operands_.epilogue;
     const bool is_signed = operands_.output_type == ElementType::kInt8;
@@ -152,6 +157,7 @@ class Multiplier {
             .write = {is_signed, zero, epilogue.min, epilogue.max}};
   }
 
+  // Block `index` of a GEMM: gathers its im2col rows into `words`, and multiplies them.
   void MultiplyRows(IntegerBlock block, size_t index, uint8_t* words) const {
     const size_t group = index % layout_.groups;
     const size_t first = index / layout_.groups * schedule_.rows;
@@ -173,6 +179,8 @@ class Multiplier {
     ComputeColumns(block, first, group);
   }
 
+  // One output row of a depthwise convolution. The input rows that it reads are interleaved into
+  // `words`, so that one dot instruction covers several vertical taps.
   void ConvolveLine(IntegerBlock block, size_t line, uint8_t* words) const {
     const WindowAxis& axis = shape_.window.last();
     const WindowAxis outer = shape_.window.rank == 2 ? shape_.window.axes[0] : WindowAxis{};
@@ -209,7 +217,7 @@ class Multiplier {
     ComputeColumns(block, line * axis.output, 0);
   }
 
-  // `rows` has all but its columns.
+  // Computes all output channels of `group`. `rows` has the input side filled in.
   void ComputeColumns(const IntegerBlock& rows, size_t first_row, size_t group) const {
     const size_t cost = ItemCost({rows.rows, rows.steps, kBlockColumns});
     const size_t parts = CeilDivide(layout_.columns, kBlockColumns);
@@ -242,7 +250,7 @@ class Multiplier {
   uint8_t* scratch_;
   uint8_t flip_;
   uint32_t unsigned_zero_;
-  size_t summary_;
+  size_t summary_;  // See IntegerLayout::summary_offset.
 };
 
 }  // namespace

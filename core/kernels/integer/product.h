@@ -1,4 +1,14 @@
-// Products and convolutions of 8-bit operands, summed exactly in int32.
+// Matrix products and convolutions of 8-bit operands, accumulated exactly in int32.
+//
+// A convolution is a GEMM of im2col rows (words.h) with packed weights (layout.h), computed by the
+// micro-kernels of tiles.h. The names in this folder:
+//   depth   the reduction axis, K: kernel taps times the input channels of a group
+//   window  one im2col row: the `depth` inputs of one output pixel
+//   word    the 32 bits of a window that one lane of a dot instruction reads: 2 or 4 inputs
+//   panel   the packed weights of kPanelColumns output channels
+//   step    one iteration of a micro-kernel's depth loop, or the weights that it reads
+//   tile    the rows × kPanelColumns accumulators that a micro-kernel keeps in registers
+//   block   the rectangle of the output that one call of ComputeBlock covers with tiles
 #ifndef SANDERLING_KERNELS_INTEGER_PRODUCT_H_
 #define SANDERLING_KERNELS_INTEGER_PRODUCT_H_
 
@@ -11,16 +21,19 @@
 
 namespace sanderling {
 
-// How a 32-bit word of the input is multiplied with signed weights and added up. Every form gives
-// the same results.
+// The dot instruction that multiplies inputs with int8 weights. Every form gives the same results.
 enum class DotForm : uint8_t {
-  kPairs,  // Two bytes, widened to 16 bits.
+  // Two inputs and two weights, widened to int16 (pmaddwd). It needs no relaxed SIMD.
+  kPairs,
+  // Four uint8 inputs, summed straight into int32 (x86's VNNI).
   kUnsignedQuads,
+  // Four int8 inputs, summed straight into int32 (Arm's SDOT).
   kSignedQuads,
-  // Unsigned quads, by way of sums of two in 16 bits. Only for narrow weights.
+  // Four uint8 inputs, where adjacent products are first added in saturating int16 (pmaddubsw).
+  // That is exact only for 7-bit weights: see AreNarrow.
   kNarrowQuads,
-  // The same instructions for any weights, which packing arranges so that no such sum overflows.
-  // Not for depthwise convolutions.
+  // The instructions of kNarrowQuads on full 8-bit weights, which are packed so that no int16 sum
+  // can saturate: see IntegerLayout. Not for depthwise convolutions.
   kGuardedQuads,
 };
 
@@ -30,7 +43,7 @@ DotForm HostDotForm(bool weights_are_narrow);
 // A matrix product is a convolution without spatial axes, whose batch is the rows.
 struct IntegerShape : ConvShape {
   DotForm form = DotForm::kPairs;
-  size_t spare_steps = 0;  // With kGuardedQuads, what SpareSteps gives for the weights.
+  size_t spare_steps = 0;  // With kGuardedQuads, the result of SpareSteps.
 };
 
 // Null, one value for all output channels, or one for each.
@@ -51,23 +64,25 @@ struct IntegerWeights {
   PerChannel<uint8_t> zeros;
 };
 
-// Whether they have seven bits, as quantisers write them under `reduce_range`.
+// Whether every weight is in [-64, 64] once it is signed, as quantisers write them under
+// `reduce_range`.
 bool AreNarrow(const IntegerShape& shape, const IntegerWeights& weights);
 
-// The most steps that kGuardedQuads adds to a panel of these weights.
+// The most steps in any one panel that kGuardedQuads must split in two to avoid saturation.
 size_t SpareSteps(const IntegerShape& shape, const IntegerWeights& weights);
 
 // `shape` in the form that is fastest for these weights on this host.
 IntegerShape FitToWeights(IntegerShape shape, const IntegerWeights& weights);
 
-// Packing depends on the form, the spare steps, the channels and the size of the kernel alone.
+// The packed form depends on `form`, `spare_steps`, the channel counts and the kernel size, and so
+// serves inputs of any batch and image size.
 size_t PackedIntegerBytes(const IntegerShape& shape);
 void PackIntegerWeights(const IntegerShape& shape, const IntegerWeights& weights, uint8_t* packed);
 
-// With `sum` for the bias plus the sum of products of values less their zero points, a result is:
+// With sum = bias + Σ (input - input_zero) * (weight - weight_zero), an output element is:
 //   int32        sum
 //   float32      epilogue(sum * scale + shift)
-//   int8, uint8  round(clamp(sum * scale)) + output_zero, saturated, under the epilogue's clamp
+//   int8, uint8  round(clamp(sum * scale)) + output_zero, saturated; the clamp is the epilogue's
 struct IntegerProductOperands {
   const uint8_t* input;
   bool input_is_signed;

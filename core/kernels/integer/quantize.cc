@@ -13,10 +13,11 @@ namespace {
 
 using enum ElementType;
 
-// Runs are cut to this length, so that threads can share them and their floats fit the stack.
+// The longest Run: short enough to share out among threads, and to convert in arrays on the stack.
 constexpr size_t kMaxRun = 1024;
 
-// Neighbouring elements that either share one parameter or have neighbouring ones.
+// Consecutive elements that all use the scale and zero point at index `parameter` if `shares`, and
+// otherwise consecutive ones from that index on.
 struct Run {
   size_t first;
   size_t count;
@@ -25,7 +26,7 @@ struct Run {
 };
 
 void ForEachRun(const QuantizedLayout& layout, FunctionRef<void(const Run&)> visit) {
-  // Without inner axes, a row lies along the quantised one.
+  // If `inner` is 1, the quantisation axis is the contiguous one.
   const bool along_axis = layout.inner == 1;
   const bool blocked = layout.block != 0;
   const size_t rows = along_axis ? layout.outer : layout.outer * layout.axis;
@@ -60,7 +61,7 @@ int ByteZero(const QuantizedLayout& layout, bool is_signed, size_t index) {
                    : static_cast<const uint8_t*>(layout.zeros)[index];
 }
 
-// The parameters of each element of a run, as floats.
+// The scale and the zero point of each element of a run, expanded to arrays of floats.
 struct RunParameters {
   RunParameters(const QuantizedLayout& layout, const Run& run)
       : scales(layout.scales + run.parameter) {
@@ -101,7 +102,7 @@ void QuantizeToBytes(const ByteWriter write, float scale, const float* x, size_t
   }
 }
 
-// Makes elements of `type`, still as floats, from quotients.
+// Turns values of `x / scale` into quantised values of `type`, still held as floats.
 void AddZeroPoints(ElementType type, const float* zeros, size_t count, float* values) {
   if (!IsInteger(type)) {
     // Adding 0 would lose the sign of a zero.

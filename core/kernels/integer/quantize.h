@@ -24,12 +24,13 @@ struct QuantizedLayout {
 
 void Dequantize(const QuantizedLayout& layout, const void* x, float* y);
 
-// The quotient by the scale is rounded to `precision`. For integers it is then rounded, halves to
-// even, and saturates; NaN gives the lowest value.
+// `x / scale` is rounded to the float type `precision`. For an integer type it is then rounded with
+// ties to even and saturated, and NaN gives the lowest value.
 void Quantize(const QuantizedLayout& layout, ElementType precision, Narrowing narrowing,
               const float* x, void* y);
 
-// The parameters with which uint8 spans the elements of `x` and 0. NaNs are left out.
+// DynamicQuantizeLinear's parameters: those that map the range of `x`, extended to include 0, onto
+// uint8. NaNs are ignored.
 void SpanWithBytes(const float* x, size_t count, float* scale, uint8_t* zero);
 
 }  // namespace sanderling

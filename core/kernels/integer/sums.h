@@ -1,4 +1,4 @@
-// What the 8-bit tiles share: their loads, and the way from their sums to results.
+// What the direct and the Winograd micro-kernels share: loads, and the output stage.
 #ifndef SANDERLING_KERNELS_INTEGER_SUMS_H_
 #define SANDERLING_KERNELS_INTEGER_SUMS_H_
 
@@ -19,7 +19,7 @@ HWY_INLINE I32x4 SplatWord(const uint8_t* from) {
   return hn::Set(kI32, word);
 }
 
-// Eight signed bytes.
+// Loads eight int8 and sign-extends them to int16.
 HWY_INLINE I16x8 LoadWidened(const uint8_t* from) {
 #ifdef __wasm__
   return I16x8{wasm_i16x8_load8x8(from)};
@@ -29,14 +29,15 @@ HWY_INLINE I16x8 LoadWidened(const uint8_t* from) {
 #endif
 }
 
-// The two halves of a panel's columns, for each row.
+// The accumulators of a tile: two vectors of four columns for each row.
 template <size_t kRows>
 using Sums = I32x4[kRows][2];
 
+// The output stage: stores `sums` as int32, dequantised to float32, or requantised to 8 bits.
 template <size_t kRows>
 HWY_INLINE void Finish(const IntegerBlock& block, const PanelTerms& terms, const Sums<kRows>& sums,
                        uint8_t* to, size_t row_bytes) {
-  // Copies, since any store might otherwise change them.
+  // Loaded once: the stores below could alias `terms`, and would force reloads.
   const F32x4 scales[] = {Load4(terms.scales), Load4(terms.scales + kLanes)};
   const auto scaled = [&](size_t r, size_t half) SANDERLING_INLINE_LAMBDA {
     return hn::Mul(hn::ConvertTo(kF32, sums[r][half]), scales[half]);
@@ -70,7 +71,8 @@ HWY_INLINE void Finish(const IntegerBlock& block, const PanelTerms& terms, const
   }
 }
 
-// A tile that overhangs the block is finished into one of these.
+// A buffer for a partial tile at the block's edge. The whole tile is stored here, and its valid
+// part is copied out.
 struct Overhang {
   static constexpr size_t kRowBytes = kPanelColumns * sizeof(float);
 

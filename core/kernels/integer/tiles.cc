@@ -24,12 +24,14 @@ HWY_INLINE I32x4 LoadWeights(const uint8_t* from) {
   return hn::BitCast(kI32, LoadWidened(from));
 }
 
-// Given a constant, V8 would make it anew before each use.
+// A vector of ones that V8 cannot see is constant. It would rematerialise a constant before every
+// use, in the inner loop.
 HWY_INLINE I16x8 HiddenOnes() {
   static const volatile int16_t one = 1;
   return hn::Set(kI16, one);
 }
 
+// pmaddubsw: uint8 inputs times int8 weights, with adjacent products added in int16.
 HWY_INLINE I16x8 SumsOfTwo(I32x4 words, I32x4 weights) {
 #ifdef __wasm_relaxed_simd__
   return I16x8{wasm_i16x8_relaxed_dot_i8x16_i7x16(weights.raw, words.raw)};
@@ -56,9 +58,10 @@ HWY_INLINE I32x4 AddDots(I32x4 words, I32x4 weights, I32x4 sums, I16x8 ones) {
   }
 }
 
-// How the rows of the input lie.
+// How the input rows are addressed. At kUsualPitch their offsets are compile-time constants.
 enum class Rows : uint8_t { kDepthwise, kAtAnyPitch, kAtUsualPitch };
 
+// The depth loop: adds kRows input rows times one panel to `sums`.
 template <DotForm kForm, Rows kLayout, size_t kRows>
 HWY_INLINE void Accumulate(const IntegerBlock& block, const uint8_t* words, const uint8_t* weights,
                            Sums<kRows>& sums) {
@@ -94,7 +97,7 @@ HWY_INLINE void Accumulate(const IntegerBlock& block, const uint8_t* words, cons
   } while (weights != end);
 }
 
-// Rows [first, last) of every panel, in tiles of kRows.
+// Computes rows [first, last) of the block for all its columns, kRows rows at a time.
 template <DotForm kForm, Rows kLayout, size_t kRows>
 HWY_NOINLINE void Sweep(const IntegerBlock& block, size_t first, size_t last) {
   constexpr bool kDepthwise = kLayout == Rows::kDepthwise;
@@ -135,12 +138,12 @@ HWY_NOINLINE void Sweep(const IntegerBlock& block, size_t first, size_t last) {
 template <DotForm kForm>
 void ComputeIn(const IntegerBlock& block) {
   if constexpr (kForm != kGuardedQuads) {
-    // Images are often 7, 14 or 28 wide, which tiles of four waste least of.
+    // Feature maps are often 7, 14 or 28 wide, where tiles of 4 rows compute the fewest extra.
     if (block.step_offsets != nullptr)
       return Sweep<kForm, Rows::kDepthwise, 4>(block, 0, block.rows);
   }
-  // V8 has fourteen registers on x86-64 for the sums, two of weights, an input and, where a dot
-  // takes several instructions, a product.
+  // V8 has 14 vector registers on x86-64. They must hold 2 * kRows accumulators, two vectors of
+  // weights, one of input and, where a dot takes several instructions, a temporary.
   constexpr size_t kRows = kForm == kPairs || SumsInTwos(kForm) ? 4 : 6;
   const size_t rest = block.rows % kRows <= 2 ? block.rows % kRows : 0;
   const auto sweep = block.row_bytes == kUsualPitch ? Sweep<kForm, Rows::kAtUsualPitch, kRows>
@@ -149,8 +152,9 @@ void ComputeIn(const IntegerBlock& block) {
   if (rest > 0) Sweep<kForm, Rows::kAtAnyPitch, 2>(block, block.rows - rest, block.rows);
 }
 
-// The relaxed dots are specified for inputs in [0, 127] only. Beyond, a host reads them as signed
-// or as unsigned, and may saturate or wrap its sums of two, but it always does the same.
+// Relaxed SIMD specifies its dot products only for inputs in [0, 127]. Above that a host may read
+// them as signed or unsigned, and may saturate or wrap the int16 intermediates, but it must be
+// consistent. So a probe with extreme values tells which form the host implements.
 template <DotForm kForm>
 bool IsExactWith(int8_t weight) {
   return std::ranges::all_of(std::array<uint8_t, 3>{0x7F, 0x80, 0xFF}, [&](uint8_t input) {

@@ -1,4 +1,4 @@
-// The innermost loops of the 8-bit products: words of the input times panels of weights.
+// The micro-kernels of the 8-bit products. product.h defines the terms.
 #ifndef SANDERLING_KERNELS_INTEGER_TILES_H_
 #define SANDERLING_KERNELS_INTEGER_TILES_H_
 
@@ -11,30 +11,33 @@
 
 namespace sanderling {
 
-// Every tile's height divides it. Rows up to the next multiple of it are read, and thrown away.
+// A multiple of every micro-kernel's height. Input rows must be readable up to the next multiple of
+// it, though the results of the extra rows are discarded.
 inline constexpr size_t kRowMultiple = 12;
 
-// What finishes the sums of one panel.
+// The per-channel constants of one panel: zero-point corrections and requantisation.
 struct PanelTerms {
-  // The bias, less what the input's zero point adds to the sums.
+  // The accumulators' initial values: bias - input_zero * Σ weights, plus the constant of any
+  // mirrored steps.
   uint32_t starts[kPanelColumns];
   int32_t weight_zeros[kPanelColumns];
   float scales[kPanelColumns];
   float shifts[kPanelColumns];
 };
 
-// A rectangle of the result.
+// The operands for a rectangle of the output: `rows` pixels by `columns` channels.
 struct IntegerBlock {
   size_t rows;
   size_t columns;
 
-  const uint8_t* words;
+  const uint8_t* words;  // The gathered inputs.
   size_t row_bytes;
-  // Null in a product, where step `i` reads word `i` of the row for every column. In a depthwise
-  // convolution each column has a word of its own, from this many bytes into the row on.
+  // Null in a GEMM, where step `i` broadcasts word `i` of the row to all columns. In a depthwise
+  // convolution step `i` loads one word for each column, starting `step_offsets[i]` bytes into the
+  // row.
   const uint32_t* step_offsets;
-  size_t steps;  // With kGuardedQuads the room for them: each panel lists its own.
-  // Of the input less its zero point. Null if the weights' zero points are all 0.
+  size_t steps;  // With kGuardedQuads an upper bound: each panel stores its own count.
+  // Σ (input - input_zero) for each row. Null if the weights' zero points are all 0.
   const int32_t* row_sums;
 
   const uint8_t* panels;
@@ -44,9 +47,9 @@ struct IntegerBlock {
   ElementType type;
   uint8_t* output;
   size_t output_row_bytes;
-  float min;  // For floats.
+  float min;  // The clamp of float32 outputs.
   float max;
-  ByteWriter write;  // For bytes.
+  ByteWriter write;  // Rounds and clamps 8-bit outputs.
 };
 
 void ComputeBlock(DotForm form, const IntegerBlock& block);

@@ -1,6 +1,8 @@
-// The filter's transform is doubled along each axis, which rids it of halves, so the results come
-// out four times too large. Zero points are taken off before the transforms. Filters are
-// transformed a panel at a time as they are needed, so that they stay in 8 bits in memory.
+// The filter transform G has entries of 1/2, so 2G is used along each axis, and the results are
+// divided by 4 at the end. Zero points are subtracted in the transforms. Filters are transformed
+// during the run, a panel at a time, so that the stored weights stay 8-bit.
+//
+// Here a tile is 2×2 outputs, and a point is one of the 4×4 positions of the transformed domain.
 #include "kernels/integer/winograd.h"
 
 #include <algorithm>
@@ -17,33 +19,36 @@ constexpr size_t kSide = 2;
 constexpr size_t kPoints = kSide + kTaps - 1;
 constexpr size_t kGrid = kPoints * kPoints;
 
-// The channels in a vector of 16 bits.
+// The channels that one vector of int16 holds.
 constexpr size_t kChunk = kByteLanes / 2;
-// Tiles whose sums are in registers together. Their inputs lie as [point, chunk, tile].
+// How many tiles the micro-kernel accumulates at once. Their transformed inputs are laid out as
+// [point, chunk, tile].
 constexpr size_t kGroup = 4;
 
-// With fewer, the transforms cost what is saved.
+// With fewer input channels or tiles, the transforms cost more than the multiplications saved.
 constexpr size_t kMinInputs = 16;
 constexpr size_t kMinTiles = 2 * kGroup;
-// Four times the largest sum must fit 32 bits.
+// The largest possible result must fit int32 before its division by 4.
 constexpr size_t kMaxInputs = INT32_MAX / (4 * kTaps * kTaps * UINT8_MAX * UINT8_MAX);
 
-// A block's inputs should stay in the second-level cache, and be enough to repay transforming the
-// filters again, which costs about as much as two tiles.
+// The transformed inputs of a block should stay in L2. But each block transforms the filters again,
+// at about the cost of two tiles, so it needs enough tiles to amortise that.
 constexpr size_t kBlockBytes = size_t{128} * 1024;
 constexpr size_t kMinBlockTiles = 48;
 
 using Line = std::array<I16x8, kPoints>;
 
+// The input transform along one axis, Bᵀ d.
 HWY_INLINE Line InputLine(I16x8 a, I16x8 b, I16x8 c, I16x8 d) {
   return {a - c, b + c, c - b, b - d};
 }
 
+// The filter transform along one axis, 2G g.
 HWY_INLINE Line FilterLine(I16x8 a, I16x8 b, I16x8 c) {
   return {a + a, a + c + b, a + c - b, c + c};
 }
 
-// Stores the point (y, x) of each row `y` that `across` makes.
+// Stores a 4×4 grid of points in row-major order, `point_bytes` apart. `across(y)` gives row `y`.
 template <class Across>
 HWY_INLINE void StorePoints(const Across& across, uint8_t* to, size_t point_bytes) {
   Unroll<kPoints>([&](auto y) SANDERLING_INLINE_LAMBDA {
@@ -72,21 +77,22 @@ struct Layout {
   size_t down;
   size_t tiles;
   size_t tile_bytes;
-  size_t filter_bytes;  // Of a panel.
+  size_t filter_bytes;  // The transformed filters of one panel.
   size_t block_tiles;
   size_t blocks;
 };
 
-// The first output of a tile.
+// The top-left output pixel of a tile.
 struct Place {
   size_t image;
   size_t y;
   size_t x;
 };
 
-// For each tile of a group, and each half of a panel.
+// The accumulators of kGroup tiles and one panel, at each of the 16 points.
 using Products = Sums<kGroup>[kGrid];
 
+// The 16 independent GEMMs over the input channels, one for each point.
 HWY_NOINLINE void Multiply(const uint8_t* inputs, const uint8_t* filters, size_t chunks,
                            Products& products) {
 #pragma clang loop unroll(disable)
@@ -198,7 +204,7 @@ class Convolver {
     const size_t width = horizontal_.input;
     const uint8_t* pixels[kPoints][kPoints];
     for (size_t i = 0; i < kGrid; ++i) {
-      // Unsigned, so that the padding at either end is past the size.
+      // Negative coordinates wrap around, so one comparison finds the padding on either side.
       const size_t y = place.y + i / kPoints - vertical_.pad_begin;
       const size_t x = place.x + i % kPoints - horizontal_.pad_begin;
       pixels[i / kPoints][i % kPoints] =
@@ -208,7 +214,7 @@ class Convolver {
     }
     const uint8_t flip = FlipOf(operands_.input_is_signed);
     const U8x16 flips = hn::Set(kU8, flip);
-    // Of the points, only (1, 1) is no difference, and so keeps the zero point: four times.
+    // The zero point cancels in every point but (1, 1), which is a sum of four inputs.
     const I16x8 zeros = hn::Set(kI16, static_cast<int16_t>(4 * (operands_.input_zero ^ flip)));
     for (size_t channel = 0; channel < channels; channel += kChunk, to += kGroup * kByteLanes) {
       std::array<Line, kPoints> columns;
@@ -227,7 +233,8 @@ class Convolver {
     }
   }
 
-  // From [tap, pair of channels, half] in bytes to [point, pair of channels, half] in 16 bits.
+  // Transforms one panel, from int8 [tap, channel pair, column, 2] to int16 [point, channel pair,
+  // column, 2].
   void TransformFilters(size_t panel, uint8_t* to) const {
     const size_t tap_bytes = shape_.group_inputs * kPanelColumns;
     const uint8_t* from = all_.panels + panel * all_.panel_bytes;
@@ -248,6 +255,7 @@ class Convolver {
     }
   }
 
+  // The output transform, Aᵀ m A, and the output stage of one tile.
   HWY_INLINE void FinishTile(const Products& products, size_t tile, Place place,
                              size_t panel) const {
     const PanelTerms& terms = all_.terms[panel];
@@ -294,7 +302,8 @@ class Convolver {
   const IntegerProductOperands& operands_;
   const IntegerBlock& all_;
   Layout layout_;
-  // Each thread's filters, and then each area's inputs.
+  // The transformed filters of each thread, followed by the transformed inputs of each block in
+  // flight.
   uint8_t* scratch_;
   std::array<uint8_t, kMaxInputs + kByteLanes> padding_;
 };

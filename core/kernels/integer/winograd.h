@@ -1,5 +1,6 @@
-// 3×3 convolutions of bytes by Winograd's F(2×2, 3×3), which in integers is exact. It makes four
-// outputs from 16 products of 16 bits, in place of 36 of 8 bits.
+// 8-bit 3×3 convolutions by Winograd's F(2×2, 3×3), which is exact in integers. A 2×2 tile of
+// outputs takes 16 int16 multiplications for each pair of channels, where the direct method takes
+// 36.
 #ifndef SANDERLING_KERNELS_INTEGER_WINOGRAD_H_
 #define SANDERLING_KERNELS_INTEGER_WINOGRAD_H_
 
@@ -10,14 +11,15 @@
 
 namespace sanderling {
 
-// Whether the filter is one that it takes. The form and the size of the image do not matter.
+// Whether the algorithm applies to this filter, whatever the dot form and the image size.
 bool SuitsIntegerWinograd(const IntegerShape& shape);
-// Whether it is the way to run `shape`.
+// Whether it applies, and is also faster than the direct method for this dot form and image size.
 bool IntegerWinogradPays(const IntegerShape& shape);
 
 size_t IntegerWinogradScratchBytes(const IntegerShape& shape);
 
-// `all` has the panels, their terms and the output. The terms start from the bias alone.
+// `all` describes the whole output, with the packed weights and their PanelTerms. Their `starts`
+// must be the bias alone, because the transforms subtract the zero points themselves.
 void ConvolveByWinograd(const IntegerShape& shape, const IntegerProductOperands& operands,
                         const IntegerBlock& all, std::byte* scratch);
 

@@ -11,7 +11,7 @@ namespace {
 
 size_t ValueBytes(DotForm form) { return sizeof(uint32_t) / WordValues(form); }
 
-// The same stretch of several windows.
+// A strided copy: `length` consecutive inputs for each of `count` windows.
 struct Stretches {
   const uint8_t* from;  // Null for padding.
   size_t from_step;
@@ -21,7 +21,8 @@ struct Stretches {
   size_t to_step;
 };
 
-// It writes whole vectors, so the stretches of a window are copied in order.
+// Stores whole vectors, and so overwrites what follows. The parts of a window must therefore be
+// copied in ascending order. `kWidens` zero-extends the bytes to 16 bits.
 template <bool kWidens>
 void CopyAs(const ByteImage& image, Stretches stretches) {
   auto [from, from_step, length, count, to, to_step] = stretches;
@@ -41,6 +42,7 @@ void CopyAs(const ByteImage& image, Stretches stretches) {
   }
 }
 
+// Appends to each of `count` windows the copy that MirrorOffset describes.
 void Mirror(const IntegerShape& shape, size_t count, uint8_t* words) {
   const size_t distance = MirrorOffset(shape);
   const size_t pitch = WindowPitch(shape);
@@ -63,7 +65,7 @@ class Gatherer {
         tap_bytes_(shape.group_inputs * ValueBytes(shape.form)),
         pitch_(WindowPitch(shape)) {}
 
-  // For windows that are single pixels, one after the other.
+  // For a pointwise convolution or a matrix product, where window `i` is input pixel `i`.
   void Pixels(size_t first, size_t count, uint8_t* to) const {
     Copy({image_.data + first * channels_, channels_, shape_.group_inputs, count, to, pitch_});
   }
@@ -80,7 +82,8 @@ class Gatherer {
   }
 
  private:
-  // Output pixels `xs` of line `line`, which counts across the batch and the outer axes.
+  // Gathers the windows of pixels `xs` in output row `line`. Rows are numbered across the batch and
+  // all spatial axes but the last.
   void Line(size_t line, IndexRange xs, uint8_t* to) const {
     const WindowGeometry& window = shape_.window;
     const size_t width = window.last().kernel;
@@ -93,7 +96,8 @@ class Gatherer {
     (shape_.form == DotForm::kPairs ? CopyAs<true> : CopyAs<false>)(image_, stretches);
   }
 
-  // What output line `line` reads for tap `tap` of the outer axes; null in the padding.
+  // The input row that output row `line` reads at `tap`, which is numbered over all spatial axes
+  // but the last. Null if that row is padding.
   const uint8_t* InputLine(size_t line, size_t tap) const {
     size_t offset = 0;
     size_t step = shape_.window.last().input * channels_;
@@ -110,11 +114,12 @@ class Gatherer {
     return image_.data + offset + line * step;
   }
 
-  // The taps along the last axis.
+  // Copies from one input row the taps along the last axis, for each of the pixels `xs`.
   void Taps(const uint8_t* line, IndexRange xs, uint8_t* to) const {
     const WindowAxis& axis = shape_.window.last();
     const size_t inputs = shape_.group_inputs;
-    // Where no tap is padding, neighbouring taps may be one stretch.
+    // Without dilation or groups, a window's taps are contiguous in the input, and away from the
+    // padding one copy takes them all.
     const int together = axis.dilation == 1 && inputs == channels_ ? axis.kernel : 1;
     const size_t step = axis.stride * channels_;
     const int last_start = axis.input - axis.span();
@@ -172,7 +177,7 @@ void GatherWindows(const IntegerShape& shape, const ByteImage& image, size_t fir
 }
 
 uint32_t SumWindow(DotForm form, const uint8_t* words, size_t depth) {
-  // The high bytes of widened values are 0.
+  // Inputs that were widened to 16 bits can be summed as bytes, since their high bytes are 0.
   const size_t bytes = depth * ValueBytes(form);
   const uint8_t flip = FlipOf(form == DotForm::kSignedQuads);
   auto sums = hn::Zero(hn::Full128<uint32_t>());

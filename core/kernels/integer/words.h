@@ -1,4 +1,5 @@
-// Arranges the bytes of an input as the words that the tiles multiply.
+// im2col for 8-bit inputs: copies them into the order and the width that the micro-kernels read.
+// product.h defines the terms.
 #ifndef SANDERLING_KERNELS_INTEGER_WORDS_H_
 #define SANDERLING_KERNELS_INTEGER_WORDS_H_
 
@@ -11,33 +12,34 @@ namespace sanderling {
 
 struct ByteImage {
   const uint8_t* data;
-  uint8_t zero;  // What the padding holds.
-  uint8_t flip;  // Gives a byte the signedness that the form reads.
+  uint8_t zero;  // The zero point, with which padding is filled.
+  uint8_t flip;  // XORed into each byte: 0x80 if the dot's signedness is not the input's.
 };
 
-// The room for one window, with that for a vector which overhangs it.
+// The bytes of one im2col row, including slack for a last vector store that runs past its end.
 size_t WindowBytes(const IntegerShape& shape);
 
-// Most windows are put this far apart, so that one pointer serves all the rows of a tile. The line
-// past a power of two keeps them in different sets of the cache.
+// The row stride for most sizes of window. As it is a constant, a micro-kernel addresses all its
+// rows from one register. The extra cache line keeps the rows from mapping to the same cache set.
 inline constexpr size_t kUsualPitch = 4096 + 64;
 
-// The distance from one window to the next.
+// The stride of the im2col rows, in bytes.
 size_t WindowPitch(const IntegerShape& shape);
 
-// With kGuardedQuads, a window is followed at this distance by its mirrored words.
+// With kGuardedQuads, the offset from a window to its copy in which odd bytes are 255 - x: see
+// IntegerLayout.
 size_t MirrorOffset(const IntegerShape& shape);
 
-// Copies the windows of `count` output pixels, from `first` on and across the batch, WindowPitch
-// apart. `image` starts at the first channel of a group.
+// Writes the im2col rows of output pixels [first, first + count), WindowPitch apart. Pixels are
+// numbered across the batch. `image` points at the first channel of a group.
 void GatherWindows(const IntegerShape& shape, const ByteImage& image, size_t first, size_t count,
                    uint8_t* words);
 
-// The sum of the `depth` values of a gathered window, as unsigned bytes.
+// The sum of the `depth` inputs of one im2col row, each taken as uint8.
 uint32_t SumWindow(DotForm form, const uint8_t* words, size_t depth);
 
-// Makes `count` words, each with one byte of each of the WordValues `lines`. It may write a
-// vector's worth of words more.
+// Interleaves WordValues rows of an image for a depthwise convolution: word `i` gets byte `i` of
+// each of `lines`. `count` is rounded up to a multiple of 16, so `words` needs that slack.
 void StackLines(DotForm form, const uint8_t* const* lines, uint8_t flip, size_t count,
                 uint8_t* words);
 
