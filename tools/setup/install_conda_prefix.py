@@ -1,6 +1,7 @@
 """Installs packages of conda-forge: install_conda_prefix.py PREFIX DOWNLOAD_CACHE SPEC..."""
 
 import asyncio
+import os
 import sys
 from pathlib import Path
 
@@ -17,3 +18,5 @@ async def install_prefix(prefix: Path, downloads: Path, specs: list[str]) -> Non
 
 if __name__ == "__main__":
     asyncio.run(install_prefix(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:]))
+    # Rattler's threads may still hold Python objects, and would crash the interpreter's shutdown.
+    os._exit(0)
