@@ -1,4 +1,4 @@
-import type { LoadSettings } from './engine/protocol.js';
+import type { LoadSettings, PartUrls } from './engine/protocol.js';
 import { env } from './env.js';
 import { SanderlingError } from './errors.js';
 import type { ModelData } from './loading/source.js';
@@ -72,7 +72,7 @@ export function checkList(option: string, list: unknown): void {
 }
 
 /** Checks `options`, and returns the engine's part of them. */
-export function loadSettings(options: SessionOptions): LoadSettings {
+export function loadSettings(options: SessionOptions, parts: PartUrls): LoadSettings {
   if (typeof options !== 'object' || options === null) {
     throw invalidInput(`the options are ${describe(options)}, not an object`);
   }
@@ -94,7 +94,8 @@ export function loadSettings(options: SessionOptions): LoadSettings {
   if (typeof memoryLimit !== 'number' || !(memoryLimit > 0)) {
     throw invalidInput(`the option memoryLimit is ${memoryLimit}, not a number of bytes`);
   }
-  return { level, overrides, memoryLimit: Math.min(Math.floor(memoryLimit), 2 ** 32 - 1) };
+  const limit = Math.min(Math.floor(memoryLimit), 2 ** 32 - 1);
+  return { level, overrides, memoryLimit: limit, parts };
 }
 
 const SEVERITIES = ['verbose', 'info', 'warning', 'error', 'fatal'];

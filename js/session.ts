@@ -15,6 +15,7 @@ import { Signature } from './signature.js';
 import { submitRun, withCopiesOf } from './submit_run.js';
 import type { Tensor } from './tensor.js';
 import { fromWire, type Feed, type Value } from './values.js';
+import { partUrls } from './workers/binaries.js';
 import { joinEngine, type PooledEngine } from './workers/pool.js';
 
 export type Feeds = Readonly<Record<string, Feed | undefined>>;
@@ -84,7 +85,7 @@ export class InferenceSession {
     if (typeof options === 'number') {
       return InferenceSession.create(partOf(model, options, byteLength), lastOptions);
     }
-    const settings = loadSettings(options);
+    const settings = loadSettings(options, partUrls());
     const engine = joinEngine(options.worker ?? host.isMainThread());
     logEngine(engine, options);
     const id = ++lastId;

@@ -14,3 +14,10 @@ declare module 'built:assets' {
   export const workerFile: string;
   export const version: string;
 }
+
+declare module 'built:parts' {
+  /** The name of each part's script. */
+  export const partFiles: Readonly<Record<string, string>>;
+  /** Names the global symbol under which those scripts add themselves. */
+  export const tableKey: string;
+}

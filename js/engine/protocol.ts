@@ -71,11 +71,15 @@ export interface ExternalRange {
   readonly length: number;
 }
 
+/** The script of each part, by name. Only the package's own script knows, and tells its workers. */
+export type PartUrls = Readonly<Record<string, string>>;
+
 export interface LoadSettings {
   /** Numbered as in core/optimize/level.h. */
   readonly level: number;
   readonly overrides: readonly [string, number][];
   readonly memoryLimit: number;
+  readonly parts: PartUrls;
 }
 
 export interface RunRequest {

@@ -1,8 +1,9 @@
 /** Chooses, finds and compiles the one wasm file that a host needs. */
 
 import assets, { workerFile } from 'built:assets';
+import { partFiles } from 'built:parts';
 import { host } from '#host';
-import type { Variant } from '../engine/protocol.js';
+import type { PartUrls, Variant } from '../engine/protocol.js';
 import { env } from '../env.js';
 import { SanderlingError } from '../errors.js';
 import { policyRemedy, reasonOf } from '../messages.js';
@@ -78,6 +79,11 @@ export function assetUrl(name: string): URL {
   } catch (cause) {
     throw unavailable(`the place of ${name} is unknown: set env.assetsUrl to its folder`, cause);
   }
+}
+
+export function partUrls(): PartUrls {
+  const entries = Object.entries(partFiles).map(([name, file]) => [name, assetUrl(file).href]);
+  return Object.fromEntries(entries);
 }
 
 async function fetchAndCompile(url: URL): Promise<WebAssembly.Module> {

@@ -15,19 +15,30 @@ const isRelease = basename(folder) === 'release';
 const { version } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 const wasmFiles = variants.map((variant) => `sanderling-${variant}.wasm`);
 const WORKERS = { browser: 'sanderling-worker.js', node: 'sanderling-node-worker.cjs' };
+const PARTS_KEY = `sanderling ${version} parts`;
+const partFiles = Object.fromEntries(
+  readdirSync(join(root, 'js/parts'))
+    .map((file) => basename(file, '.ts'))
+    .filter((name) => name !== 'load_part')
+    .map((name) => [name, `sanderling-part-${name}.js`]),
+);
+// An app's bundler must leave alone what is imported at run time. Minifying would drop these.
+const IMPORT_HINTS = '/* webpackIgnore: true */ /* @vite-ignore */ ';
 
 type Platform = keyof typeof WORKERS;
 
 /** The sources of the modules that js/engine/built.d.ts declares. */
 function builtModules(platform: Platform): Record<string, string> {
   const glue = variants.map((name) => `'${name}': () => require('./sanderling-${name}.js')`);
-  const assets = [...wasmFiles, WORKERS[platform]].map(
+  const assets = [...wasmFiles, WORKERS[platform], ...Object.values(partFiles)].map(
     (name) => `'${name}': () => new URL('./${name}', import.meta.url)`,
   );
   return {
     'built:glue': `export default { ${glue.join()} };`,
     'built:assets': `export default { ${assets.join()} };
       export const workerFile = '${WORKERS[platform]}', version = '${version}';`,
+    'built:parts': `export const tableKey = '${PARTS_KEY}',
+      partFiles = ${JSON.stringify(partFiles)};`,
   };
 }
 
@@ -51,9 +62,8 @@ function generatedModules(platform: Platform): Plugin {
 }
 
 async function bundle(entry: string, output: string, platform: Platform, options: BuildOptions) {
-  await build({
+  const { outputFiles } = await build({
     entryPoints: [join(root, 'js', entry)],
-    outfile: join(dist, output),
     bundle: true,
     platform,
     target: platform === 'node' ? 'node20' : 'es2022',
@@ -63,6 +73,27 @@ async function bundle(entry: string, output: string, platform: Platform, options
     ...options,
     // The glue's branch for AMD loaders would upset the app's bundler.
     define: { define: 'undefined', ...options.define },
+    write: false,
+  });
+  const code = outputFiles[0].text.replace(/\bimport\((?=[`"])/g, `$&${IMPORT_HINTS}`);
+  writeFileSync(join(dist, output), code, { mode: code.startsWith('#!') ? 0o755 : 0o644 });
+}
+
+/** A part is a function of the package's errors, so that `instanceof` holds for those it throws. */
+function bundlePart(name: string): Promise<void> {
+  const sharedErrors: Plugin = {
+    name: 'shared errors',
+    setup: ({ onLoad }) =>
+      onLoad({ filter: /[\\/]js[\\/]errors\.ts$/ }, () => ({
+        contents: 'export const { SanderlingError } = sharedErrors;',
+      })),
+  };
+  return bundle(`parts/${name}.ts`, partFiles[name], 'browser', {
+    format: 'iife',
+    globalName: 'part',
+    plugins: [sharedErrors],
+    banner: { js: `(globalThis[Symbol.for('${PARTS_KEY}')]??={}).${name}=(sharedErrors)=>{` },
+    footer: { js: 'return part};' },
   });
 }
 
@@ -101,5 +132,6 @@ await Promise.all([
   }),
   bundle('workers/node_worker.ts', WORKERS.node, 'node', { format: 'cjs' }),
   bundle('cli/main.ts', 'cli.js', 'node', { format: 'esm', external: ['sanderling'] }),
+  ...Object.keys(partFiles).map(bundlePart),
 ]);
 if (isRelease) declareTypes();

@@ -1,0 +1,3 @@
+// The driver that replays the core's commands on WebGPU.
+
+export { Usage } from '../gpu/flags.js';
