@@ -46,6 +46,8 @@ using Bodies = std::vector<std::unique_ptr<Graph>>;
 struct Origin {
   std::string op_type;
   std::string name;
+  // In a session that has a GPU, why the node does not run there. Empty if it does.
+  std::string why_on_cpu;
 };
 
 struct Node {

@@ -56,6 +56,11 @@ Kernel Kernel::SettingOutputs() && {
   return std::move(*this);
 }
 
+Kernel Kernel::Waiting() && {
+  waits_ = true;
+  return std::move(*this);
+}
+
 Kernel Kernel::Pausable() && {
   is_pausable_ = true;
   return std::move(*this);

@@ -46,6 +46,11 @@ class Call {
     return reinterpret_cast<T*>(scratch_);
   }
 
+  // A call with the same outputs.
+  Call With(std::span<const Value* const> inputs, std::byte* scratch) const {
+    return {inputs, outputs_, scratch};
+  }
+
   const Tensor& Allocate(size_t output, ElementType type, const Shape& shape) const;
   // Makes `value` an output. If that output is concrete, the elements are copied into it.
   void Set(size_t output, const Value& value) const;
@@ -101,6 +106,8 @@ class Kernel {
   // Lets a run pause inside the kernel (see base/time_slice.h). What it does outside ParallelFor,
   // up to its last loop, must bear being repeated.
   Kernel Pausable() &&;
+  // Ends the slice of time after the call: its outputs are there only once a GPU has delivered them.
+  Kernel Waiting() &&;
 
   void operator()(const Call& call) const { run_(state_.get(), call); }
 
@@ -109,6 +116,7 @@ class Kernel {
   Controller* controller() const { return controller_.get(); }
   bool sets_outputs() const { return sets_outputs_; }
   bool is_pausable() const { return is_pausable_; }
+  bool waits() const { return waits_; }
   size_t scratch_bytes() const { return scratch_bytes_; }
   uint32_t in_place_inputs() const { return in_place_inputs_; }
 
@@ -121,6 +129,7 @@ class Kernel {
   uint32_t in_place_inputs_ = 0;
   bool sets_outputs_ = false;
   bool is_pausable_ = false;
+  bool waits_ = false;
 };
 
 }  // namespace sanderling

@@ -63,6 +63,8 @@ struct OpTraits {
   // Whether it turns quantised weights into floats. Folding it early would hide them from the rules
   // that keep an operator in 8 bits.
   bool dequantizes = false;
+  // Inputs that a target packs for its kernel, if they are constant.
+  uint32_t weights = 0;
 };
 
 // An operator with its attributes: an immutable value, free of ONNX's versions.
@@ -79,6 +81,7 @@ class Op {
     return input < 32 && ((traits_.parameters >> input) & 1) != 0;
   }
 
+  bool is_weight(size_t input) const { return input < 32 && ((traits_.weights >> input) & 1) != 0; }
   bool reads_spaced(size_t input) const {
     return input < 32 && ((traits_.spaced >> input) & 1) != 0;
   }

@@ -97,8 +97,8 @@ Wire FindOutput(const Scope& scope, const std::string& name) {
   return wire;
 }
 
-// A table of four bits is unpacked by a node, which then moves past the gathering.
-Wire ImportTable(const onnx::TensorProto& tensor, const Scope& scope) {
+// The file has two elements of four bits in a byte, and a tensor has one. A node bridges that.
+Wire ImportInitializer(const onnx::TensorProto& tensor, const Scope& scope) {
   Builder& builder = scope.builder;
   const std::optional<Tensor> packed = PackedNibbles(tensor, scope.payloads);
   if (!packed) return builder.Constant(DecodeTensor(tensor, scope.payloads));
@@ -110,17 +110,9 @@ Wire ImportTable(const onnx::TensorProto& tensor, const Scope& scope) {
 // The inputs are in `scope` already, and take precedence over initializers of the same name.
 Wires ImportContents(const onnx::GraphProto& graph, Scope& scope) {
   const auto inputs = scope.values;
-  std::unordered_set<std::string_view> tables;
-  for (const onnx::NodeProto& node : graph.node()) {
-    if (node.op_type() == "GatherBlockQuantized" && !node.input().empty())
-      tables.insert(node.input(0));
-  }
   for (const onnx::TensorProto& tensor : graph.initializer()) {
     if (inputs.contains(tensor.name())) continue;
-    Define(scope, tensor.name(),
-           tables.contains(tensor.name())
-               ? ImportTable(tensor, scope)
-               : scope.builder.Constant(DecodeTensor(tensor, scope.payloads)));
+    Define(scope, tensor.name(), ImportInitializer(tensor, scope));
   }
   for (const onnx::SparseTensorProto& sparse : graph.sparse_initializer()) {
     if (inputs.contains(sparse.values().name())) continue;

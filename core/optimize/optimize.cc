@@ -3,7 +3,6 @@
 #include <array>
 #include <vector>
 
-#include "optimize/folder.h"
 #include "optimize/rewriter.h"
 #include "optimize/rules/families.h"
 
@@ -22,7 +21,7 @@ constexpr Family kTidying[] = {ShapeRules, MovementRules};
 
 constexpr PassRow kPasses[] = {
     // Clean-up. It leaves arithmetic in the canonical forms that the fusions expect.
-    {Folding::kKeepQuantized, {BranchRules, CastRules, AlgebraRules, ShiftRules, SparseMergeRules}},
+    {Folding::kKeepQuantized, {NibbleRules, BranchRules, CastRules, AlgebraRules, ShiftRules, SparseMergeRules}},
     // Functions that exporters spell out, while their parts are still in ONNX's layout.
     {Folding::kKeepQuantized,
      {ActivationRules, NormalizationRules, AttentionRules, BlockWeightRules}},
@@ -35,11 +34,9 @@ constexpr PassRow kPasses[] = {
     // Once the weights have their final values, since it reads them all.
     {Folding::kNewNodes, {DeadChannelRules}},
     // Epilogues, which can reach their operators only once the Transposes are gone.
-    {Folding::kNewNodes, {EpilogueRules, CacheRules}},
+    {Folding::kNewNodes, {EpilogueRules}},
     // Element-wise chains, from what no epilogue took.
     {Folding::kNewNodes, {ChainRules}},
-    // Weights are packed last, since no rule can read them afterwards.
-    {Folding::kNewNodes, {PackingRules}},
 };
 
 std::vector<Pass> MakePasses() {
@@ -56,26 +53,13 @@ std::vector<Pass> MakePasses() {
   return passes;
 }
 
-void OptimizeWithBodies(Graph& graph, OptimizationLevel level, Folder& folder, Rewrites& rewrites) {
-  static const auto* const passes = new std::vector<Pass>(MakePasses());
-  folder.Credit(graph);
-  Rewriter rewriter(graph, level, folder, rewrites);
-  for (const Pass& pass : *passes) rewriter.Run(pass);
-  // Bodies come last, so that a branch is either inlined as it was imported or not at all.
-  for (const Node* node : graph.Sorted()) {
-    for (size_t i = 0; i < node->bodies.size(); ++i) {
-      OptimizeWithBodies(graph.body(*node, i), level, folder, rewrites);
-    }
-  }
-}
-
 }  // namespace
 
-Rewrites Optimize(Graph& graph, OptimizationLevel level) {
-  Folder folder;
-  Rewrites rewrites;
-  OptimizeWithBodies(graph, level, folder, rewrites);
-  return rewrites;
+void Optimize(Graph& graph, OptimizationLevel level, Rewrites& rewrites) {
+  static const auto* const passes = new std::vector<Pass>(MakePasses());
+  RewriteWithBodies(graph, level, rewrites, [](Rewriter& rewriter) {
+    for (const Pass& pass : *passes) rewriter.Run(pass);
+  });
 }
 
 }  // namespace sanderling

@@ -6,8 +6,8 @@
 
 namespace sanderling {
 
-// Lowers `graph` and its bodies to what kernels need, and rewrites them as far as `level` allows.
-Rewrites Optimize(Graph& graph, OptimizationLevel level);
+// Rewrites `graph` and its bodies, as far as `level` allows, into the form that every target wants.
+void Optimize(Graph& graph, OptimizationLevel level, Rewrites& rewrites);
 
 }  // namespace sanderling
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "optimize/invariants.h"
 #include "optimize/node_key.h"
 #include "optimize/queries.h"
 
@@ -20,7 +21,27 @@ std::string KeyOf(const Node& node) {
   return NodeKey(node, [](const Buffer& buffer) { return buffer.serial(); });
 }
 
+void Descend(Graph& graph, OptimizationLevel level, Folder& folder, Rewrites& rewrites,
+             FunctionRef<void(Rewriter&)> rewrite) {
+  folder.Credit(graph);
+  Rewriter rewriter(graph, level, folder, rewrites);
+  rewrite(rewriter);
+  // Bodies come last, so that a branch is either inlined as it was imported or not at all.
+  for (const Node* node : graph.Sorted()) {
+    for (size_t i = 0; i < node->bodies.size(); ++i) {
+      PassConstantStates(*node, graph.body(*node, i));
+      Descend(graph.body(*node, i), level, folder, rewrites, rewrite);
+    }
+  }
+}
+
 }  // namespace
+
+void RewriteWithBodies(Graph& graph, OptimizationLevel level, Rewrites& rewrites,
+                       FunctionRef<void(Rewriter&)> rewrite) {
+  Folder folder;
+  Descend(graph, level, folder, rewrites, rewrite);
+}
 
 Rewriter::Rewriter(Graph& graph, OptimizationLevel level, Folder& folder, Rewrites& rewrites)
     : graph_(graph), level_(level), folder_(folder), rewrites_(rewrites) {}
@@ -33,6 +54,12 @@ void Rewriter::Run(const Pass& pass) {
   fuel_ = kFuelPerNode * static_cast<int64_t>(first_new_id_ + 1);
   for (int sweep = 0; sweep < kMaxSweeps; ++sweep) {
     if (!Sweep(pass)) break;
+  }
+}
+
+void Rewriter::FoldWeights() {
+  for (const size_t id : NodesBehindWeights(graph_)) {
+    if (const Node* node = graph_.Find(id)) Fold(*node, /*required=*/true);
   }
 }
 
@@ -73,9 +100,18 @@ const std::vector<const Rule*>& Rewriter::RulesFor(const Node& node, const Pass&
 }
 
 bool Rewriter::Fold(const Node& node, Folding folding) {
-  const bool required = folding == Folding::kNewNodes && node.id >= first_new_id_;
-  if (level_ == OptimizationLevel::kDisabled && !required) return false;
-  if (folding == Folding::kKeepQuantized && node.op->dequantizes()) return false;
+  const bool is_new = node.id >= first_new_id_;
+  if (is_new && (folding == Folding::kNewNodes || folding == Folding::kOnlyNewNodes)) {
+    return Fold(node, /*required=*/true);
+  }
+  if (level_ == OptimizationLevel::kDisabled || folding == Folding::kOnlyNewNodes ||
+      (folding == Folding::kKeepQuantized && node.op->dequantizes())) {
+    return false;
+  }
+  return Fold(node, /*required=*/false);
+}
+
+bool Rewriter::Fold(const Node& node, bool required) {
   Patch patch;
   return Succeeds([&] { folder_.Fold(node, required, patch); }) && !patch.empty() &&
          Apply("fold-constants", patch);

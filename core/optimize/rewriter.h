@@ -21,6 +21,7 @@ enum class Folding : uint8_t {
   kKeepQuantized,  // Not DequantizeLinear, which the quantised rules have yet to see.
   kWithinBudget,
   kNewNodes,  // Also whatever the pass's own rules add, at any level and of any size.
+  kOnlyNewNodes,
 };
 
 // Rules that are applied together, until none fires.
@@ -38,6 +39,8 @@ class Rewriter {
   ~Rewriter();
 
   void Run(const Pass& pass);
+  // Computes, at any level and of any size, the weights that follow from constants alone.
+  void FoldWeights();
 
  private:
   // Whether anything changed.
@@ -45,6 +48,7 @@ class Rewriter {
   bool Visit(const Node& node, const Pass& pass);
   const std::vector<const Rule*>& RulesFor(const Node& node, const Pass& pass);
   bool Fold(const Node& node, Folding folding);
+  bool Fold(const Node& node, bool required);
   bool Merge(const Node& node);
   bool Apply(std::string_view rule, Patch& patch);
   void Enqueue(size_t id);
@@ -64,6 +68,10 @@ class Rewriter {
   // The id of a node that had each key when it was visited.
   std::unordered_map<std::string, size_t> seen_;
 };
+
+// Calls `rewrite` with a Rewriter for `graph`, and then with one for each of its bodies.
+void RewriteWithBodies(Graph& graph, OptimizationLevel level, Rewrites& rewrites,
+                       FunctionRef<void(Rewriter&)> rewrite);
 
 }  // namespace sanderling
 

@@ -10,7 +10,8 @@
 namespace sanderling {
 namespace {
 
-// Enough for a decoder's prompt and its next token, or for a few sizes of image.
+// Enough for a few sizes of image or of batch. A decoder finds none of them again, since its past is
+// longer at every token: each step is planned anew, with the kernels whose inputs are unchanged.
 constexpr size_t kMaxPlans = 4;
 
 // Reading the clock is a call into JavaScript, which costs as much as a small kernel. It is read

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "cpu/lower.h"
 #include "optimize/optimize.h"
 #include "session/state.h"
 
@@ -42,7 +43,8 @@ void Session::State::Compile() {
     Program program{fed,
                     model->Import(fed, /*trusts_sizes=*/options.level == OptimizationLevel::kAll)};
     if (std::ranges::none_of(info.inputs, &Port::has_default)) model.reset();
-    program.rewrites = Optimize(*program.graph, options.level);
+    Optimize(*program.graph, options.level, program.rewrites);
+    cpu::Lower(*program.graph, options.level, program.rewrites);
     program.executor = std::make_unique<Executor>(*program.graph, pool);
     programs.push_back(std::move(program));
   });

@@ -22,14 +22,30 @@ class If final : public Op {
   size_t output_count_;
 };
 
+// An operator whose body takes states from the iteration before.
+class Iteration : public Op {
+ public:
+  // The states that enter the first iteration as the node gets them.
+  struct States {
+    size_t count;
+    size_t first_input;   // Of the node and of the body alike.
+    size_t first_result;  // Of the body.
+  };
+
+  using Op::Op;
+
+  virtual States states() const = 0;
+};
+
 // Inputs: the trip count and the condition, each optional, then the initial states. The body maps
 // (iteration, condition, states) to (condition, states, rows). Outputs: the states, the stacked
 // rows.
-class Loop final : public Op {
+class Loop final : public Iteration {
  public:
   Loop(size_t state_count, size_t output_count)
-      : Op("Loop"), state_count_(state_count), output_count_(output_count) {}
+      : Iteration("Loop"), state_count_(state_count), output_count_(output_count) {}
 
+  States states() const override { return {state_count_, 2, 1}; }
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
 
@@ -55,13 +71,14 @@ struct ScanLayout {
 
 // Inputs: the initial states, then the scanned tensors. The body maps (states, slices) to (states,
 // rows). Outputs: the states, the stacked rows.
-class Scan final : public Op {
+class Scan final : public Iteration {
  public:
   explicit Scan(ScanLayout layout);
 
   // What the body is called with, given the inputs of the node.
   Facts Arguments(const Inputs& in) const;
 
+  States states() const override { return {layout_.batched ? 0 : layout_.state_count, 0, 0}; }
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
 

@@ -103,7 +103,7 @@ class ScanController final : public Controller {
 
 }  // namespace
 
-Scan::Scan(ScanLayout layout) : Op("Scan"), layout_(std::move(layout)) {}
+Scan::Scan(ScanLayout layout) : Iteration("Scan"), layout_(std::move(layout)) {}
 
 Facts Scan::Arguments(const Inputs& in) const {
   Facts facts;

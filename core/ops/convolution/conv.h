@@ -8,6 +8,7 @@
 #include "graph/builder.h"
 #include "kernels/convolution/conv.h"
 #include "ops/convolution/window.h"
+#include "ops/packing.h"
 #include "ops/elementwise/fused_steps.h"
 
 namespace sanderling {
@@ -18,34 +19,29 @@ class Convolution : public FusingOp {
  public:
   const Window& window() const { return geometry_.window; }
   int64_t groups() const { return groups_; }
+  bool is_transposed() const { return transposed_; }
 
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
   Cost Count(const Inputs& in, const Facts& out) const override;
   std::optional<std::string> Attributes() const override;
 
-  // What `node`, which has this operator and float32 weights of known size, computes, with those
-  // packed by a node of their own. `may_round` allows Winograd's algorithm.
-  Wire WithPackedWeights(Builder& builder, const Node& node, bool may_round) const;
+  // Without the sizes of the input and the output: only the weights need be concrete.
+  ConvShape FilterFor(const Inputs& in) const;
+  ConvShape ShapeFor(const Inputs& in) const;
+
+  // The parts of the float32 kernel.
+  Packing PackingFor(const Inputs& in) const;
+  const ConvAlgorithm& GeneralAlgorithm(const ConvShape& shape) const;
+  Kernel OnPacked(const ConvShape& shape, const ConvAlgorithm& algorithm) const;
 
  protected:
   Convolution(TransposedWindow geometry, int64_t groups, bool transposed);
 
  private:
-  FusingOp* Clone() const override { return new Convolution(*this); }
-
-  // Without the sizes of the input and the output.
-  ConvShape FilterShape(const Dims& weights) const;
-  const Dims& WeightSizes(const Inputs& in) const;
-  const ConvAlgorithm& Algorithm(const ConvShape& shape) const;
-
   TransposedWindow geometry_;
   int64_t groups_;
   bool transposed_;
-  // Once the weights are packed, the sizes that they had. Such an operator is neither a Conv nor a
-  // ConvTranspose, so no rule mistakes its input 1.
-  std::optional<Dims> unpacked_sizes_;
-  bool may_round_ = false;
 };
 
 // The weights are [output channels, input channels / groups, kernel...].

@@ -25,7 +25,6 @@ class FusingOp : public Op {
   // This operator with another epilogue.
   OpPtr WithFused(const Epilogue& fused) const;
 
- protected:
   // The epilogue with the operands of `call`. Its columns are the last axis of output 0.
   Epilogue BindEpilogue(const Call& call) const;
 

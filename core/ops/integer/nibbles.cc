@@ -3,12 +3,11 @@
 #include <cstring>
 #include <utility>
 
-#include "ops/indexing/gather.h"
 #include "tensor/bit_packing.h"
 
 namespace sanderling {
 
-UnpackNibbles::UnpackNibbles(ElementType type) : Op("UnpackNibbles"), type_(type) {}
+UnpackNibbles::UnpackNibbles(ElementType type) : Op("UnpackNibbles", {.dequantizes = true}), type_(type) {}
 
 Facts UnpackNibbles::Infer(const Inputs& in) const {
   if (!in[0].has_rank()) return {Fact::Unranked(type_)};
@@ -25,13 +24,5 @@ Kernel UnpackNibbles::Prepare(const Inputs& /*in*/, const Facts& /*out*/) const 
 }
 
 std::optional<std::string> UnpackNibbles::Attributes() const { return Format("to={}", type_); }
-
-Wire GatherBeforeUnpacking(Builder& builder, Wire data, Wire indices, int64_t axis) {
-  if (data->MadeBy<UnpackNibbles>() == nullptr || axis + 1 == std::ssize(data->fact.dims())) {
-    return builder.Add<Gather>({data, indices}, axis);
-  }
-  const Node& unpack = *data->producer;
-  return builder.Add(unpack.op, {builder.Add<Gather>({unpack.input(0), indices}, axis)});
-}
 
 }  // namespace sanderling

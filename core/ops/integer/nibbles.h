@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "graph/builder.h"
+#include "graph/op.h"
 
 namespace sanderling {
 
@@ -20,9 +20,6 @@ class UnpackNibbles final : public Op {
  private:
   ElementType type_;
 };
-
-// A Gather along `axis`, which is not negative. Packed `data` is unpacked afterwards, if it can be.
-Wire GatherBeforeUnpacking(Builder& builder, Wire data, Wire indices, int64_t axis);
 
 }  // namespace sanderling
 

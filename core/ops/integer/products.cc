@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "ops/convolution/conv.h"
 #include "ops/elementwise/cast.h"
 #include "ops/elementwise/elementwise.h"
 #include "ops/integer/quantize.h"
@@ -61,32 +60,6 @@ Wire Finished(Builder& builder, Wire sums, const IntegerOperands& operands) {
   return Quantized(builder, y, ScalarLike(builder, y, 1), nullptr, operands.y_zero->fact.type());
 }
 
-const Conv* AsConv(const OpPtr& op) { return dynamic_cast<const Conv*>(op.get()); }
-
-// What `real` makes of `x` and of weights with these sizes, all as floats.
-Fact RealResult(const Op& real, const Fact& x, const Shape& weights) {
-  const Fact operands[] = {x.Like(kFloat32), Fact(kFloat32, ToDims(weights))};
-  const Fact* facts[] = {&operands[0], &operands[1]};
-  return real.Infer(Inputs(facts))[0];
-}
-
-// Without the sizes of the input and the output.
-IntegerShape FilterShape(const OpPtr& real, const Shape& weights) {
-  const Conv* conv = AsConv(real);
-  IntegerShape shape;
-  shape.form = HostDotForm(false);
-  shape.groups = conv != nullptr ? conv->groups() : 1;
-  shape.group_inputs = weights[conv != nullptr ? 1 : 0];
-  shape.group_outputs = weights[conv != nullptr ? 0 : 1] / shape.groups;
-  shape.window.rank = weights.size() - 2;
-  for (size_t axis = 0; axis < shape.window.rank; ++axis) {
-    shape.window.axes[axis] = {.kernel = static_cast<int>(weights[axis + 2]),
-                               .stride = static_cast<int>(conv->window().stride(axis)),
-                               .dilation = static_cast<int>(conv->window().dilation(axis))};
-  }
-  return shape;
-}
-
 template <class T>
 PerChannel<T> ChannelValues(const Call& call, size_t input) {
   return {call.in<T>(input), call.has(input) && call.input(input).count() > 1};
@@ -108,100 +81,80 @@ bool FitsKernels(const IntegerOperands& operands) {
          has_rank_up_to(1, scale) && has_rank_up_to(1, shift);
 }
 
-// In the form that suits the weights, if they are known. The zero points have been checked.
-IntegerShape Fitted(IntegerShape shape, Wire weights, Wire zero) {
-  const bool is_transposed = shape.window.rank == 0 && weights->MadeBy<Transpose>() != nullptr;
-  const Tensor* values = (is_transposed ? weights->producer->input(0) : weights)->fact.constant();
-  const Tensor* zeros = zero != nullptr ? zero->fact.constant() : nullptr;
-  if (values == nullptr || (zero != nullptr && zeros == nullptr)) return shape;
-  IntegerWeights bytes{values->data<uint8_t>(), values->type() == kInt8};
-  if (zeros != nullptr) bytes.zeros = {zeros->data<uint8_t>(), zeros->count() > 1};
-  if (!is_transposed) return FitToWeights(shape, bytes);
-  // The order of a matrix does not matter to its range, but it does to its spare steps.
-  shape.form = HostDotForm(AreNarrow(shape, bytes));
-  return shape;
-}
-
 Wire OnKernels(Builder& builder, const OpPtr& real, const IntegerOperands& operands) {
   const auto& [x, weights, x_zero, weight_zero, bias, scale, shift, y_zero] = operands;
-  const Shape sizes = weights->fact.shape();
-  // This checks the attributes, on which packing relies.
-  RealResult(*real, x->fact, sizes);
-  IntegerShape shape = FilterShape(real, sizes);
-  if (weight_zero != nullptr) {
-    RequirePerChannel(weight_zero->fact, static_cast<int64_t>(shape.output_channels()));
-  }
-  if (shape.form != HostDotForm(true)) shape = Fitted(shape, weights, weight_zero);
-  const Wire packed = builder.Add<PackBytes>({weights, weight_zero}, shape);
-  return builder.Add<IntegerProduct>({x, packed, x_zero, bias, scale, shift, y_zero}, real, sizes,
-                                     shape);
+  return builder.Add<IntegerProduct>({x, weights, x_zero, weight_zero, bias, scale, shift, y_zero},
+                                     real);
 }
 
 }  // namespace
 
-IntegerProduct::IntegerProduct(OpPtr real, const Shape& weights, const IntegerShape& filter)
-    : FusingOp(AsConv(real) != nullptr ? "ConvInteger" : "MatMulInteger", kInputCount),
-      real_(std::move(real)),
-      weights_(weights),
-      filter_(filter) {}
+IntegerProduct::IntegerProduct(OpPtr real)
+    : FusingOp(real->name() == "Conv" ? "ConvInteger" : "MatMulInteger", kInputCount,
+               {.weights = InputSet(kWeights, kWeightZero)}),
+      real_(std::move(real)) {}
+
+const Conv* IntegerProduct::conv() const { return dynamic_cast<const Conv*>(real_.get()); }
 
 Facts IntegerProduct::Infer(const Inputs& in) const {
-  const Dim channels = weights_[AsConv(real_) != nullptr ? 0 : 1];
-  for (const Input input : {kBias, kScale, kShift}) RequirePerChannel(in[input], channels);
-  const ElementType type = in.has(kYZero) ? in[kYZero].type() : in.has(kScale) ? kFloat32 : kInt32;
-  return {RealResult(*real_, in[kX], weights_).Like(type)};
+  const Fact reals[] = {in[kX].Like(kFloat32), in[kWeights].Like(kFloat32)};
+  const Fact* facts[] = {&reals[0], &reals[1]};
+  const Fact result = real_->Infer(Inputs(facts))[0];
+  const Dim channels = in[kWeights].dim(conv() != nullptr ? 0 : 1);
+  for (const Input input : {kWeightZero, kBias, kScale, kShift}) {
+    RequirePerChannel(in[input], channels);
+  }
+  return {result.Like(in.has(kYZero) ? in[kYZero].type() : in.has(kScale) ? kFloat32 : kInt32)};
 }
 
-Kernel IntegerProduct::Prepare(const Inputs& in, const Facts& out) const {
-  IntegerShape shape = filter_;
-  if (const Conv* conv = AsConv(real_)) {
-    const Dims sizes = ToDims(weights_);
-    shape.window = conv->window().Resolve(SpatialSizes(in[kX].dims()), std::span(sizes).subspan(2));
+IntegerShape IntegerProduct::FilterFor(const Inputs& in) const {
+  const Shape weights = in[kWeights].shape();
+  if (conv() == nullptr) {
+    return {{.group_inputs = static_cast<size_t>(weights[0]),
+             .group_outputs = static_cast<size_t>(weights[1])},
+            HostDotForm(false)};
   }
-  shape.batch = out[0].shape().Count() / shape.output_channels() / shape.output_pixels();
-  return Kernel([this, shape](const Call& call) {
-           MultiplyIntegers(shape, {.input = call.in<uint8_t>(kX),
-                                    .input_is_signed = call.input(kX).type() == kInt8,
-                                    .input_zero = ChannelValues<uint8_t>(call, kXZero).At(0),
-                                    .packed = call.in<uint8_t>(kPacked),
-                                    .bias = ChannelValues<int32_t>(call, kBias),
-                                    .scales = ChannelValues<float>(call, kScale),
-                                    .shifts = ChannelValues<float>(call, kShift),
-                                    .epilogue = BindEpilogue(call),
-                                    .output_type = call.output(0).type(),
-                                    .output_zero = ChannelValues<uint8_t>(call, kYZero).At(0),
-                                    .output = call.out(),
-                                    .scratch = call.scratch()});
+  return {conv()->FilterFor(in), HostDotForm(false)};
+}
+
+Packing IntegerProduct::PackingFor(const IntegerShape& filter) {
+  return {Format("bytes groups={} form={}", filter.groups, static_cast<int>(filter.form)),
+          PackedIntegerBytes(filter), [filter](const Call& call, std::byte* packed) {
+            PackIntegerWeights(filter,
+                               {call.in<uint8_t>(kWeights), call.input(kWeights).type() == kInt8,
+                                ChannelValues<uint8_t>(call, kWeightZero)},
+                               reinterpret_cast<uint8_t*>(packed));
+          }};
+}
+
+Kernel IntegerProduct::OnPacked(IntegerShape filter, const Inputs& in, const Fact& result) const {
+  if (conv() != nullptr) filter.window = conv()->ShapeFor(in).window;
+  filter.batch = result.shape().Count() / filter.output_channels() / filter.output_pixels();
+  return Kernel([this, filter](const Call& call) {
+           MultiplyIntegers(filter, {.input = call.in<uint8_t>(kX),
+                                     .input_is_signed = call.input(kX).type() == kInt8,
+                                     .input_zero = ChannelValues<uint8_t>(call, kXZero).At(0),
+                                     .packed = call.in<uint8_t>(kWeights),
+                                     .bias = ChannelValues<int32_t>(call, kBias),
+                                     .scales = ChannelValues<float>(call, kScale),
+                                     .shifts = ChannelValues<float>(call, kShift),
+                                     .epilogue = BindEpilogue(call),
+                                     .output_type = call.output(0).type(),
+                                     .output_zero = ChannelValues<uint8_t>(call, kYZero).At(0),
+                                     .output = call.out(),
+                                     .scratch = call.scratch()});
          })
-      .WithScratch(IntegerScratchBytes(shape))
+      .WithScratch(IntegerScratchBytes(filter))
       .Pausable();
 }
 
-Cost IntegerProduct::Count(const Inputs& /*in*/, const Facts& out) const {
-  const Dim depth =
-      AsConv(real_) != nullptr ? static_cast<int64_t>(weights_.Count(1)) : weights_[0];
-  return {.multiply_adds = out[0].count() * depth};
+Kernel IntegerProduct::Prepare(const Inputs& in, const Facts& out) const {
+  const IntegerShape filter = FilterFor(in);
+  return PackingFirst(PackingFor(filter), OnPacked(filter, in, out[0]));
 }
 
-PackBytes::PackBytes(const IntegerShape& shape) : Op("PackBytes"), shape_(shape) {}
-
-Facts PackBytes::Infer(const Inputs& in) const {
-  RequirePerChannel(in[1], static_cast<int64_t>(shape_.output_channels()));
-  // As int32, so that the parts which are that are aligned.
-  return {Fact(kInt32, {static_cast<int64_t>(PackedIntegerBytes(shape_) / sizeof(int32_t))})};
-}
-
-Kernel PackBytes::Prepare(const Inputs& /*in*/, const Facts& /*out*/) const {
-  return [this](const Call& call) {
-    PackIntegerWeights(
-        shape_,
-        {call.in<uint8_t>(0), call.input(0).type() == kInt8, ChannelValues<uint8_t>(call, 1)},
-        call.out<uint8_t>());
-  };
-}
-
-std::optional<std::string> PackBytes::Attributes() const {
-  return Format("groups={} form={}", shape_.groups, static_cast<int>(shape_.form));
+Cost IntegerProduct::Count(const Inputs& in, const Facts& out) const {
+  return real_->Count(in, out);
 }
 
 Wire IntegerMatrixProduct(Builder& builder, IntegerOperands operands) {

@@ -4,12 +4,11 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
-#include <string>
 
 #include "graph/builder.h"
 #include "kernels/integer/product.h"
-#include "ops/convolution/window.h"
+#include "ops/convolution/conv.h"
+#include "ops/packing.h"
 #include "ops/elementwise/fused_steps.h"
 
 namespace sanderling {
@@ -31,40 +30,42 @@ struct IntegerOperands {
   Wire y_zero;
 };
 
-// A MatMulInteger or a ConvInteger on the 8-bit kernels. Its inputs are those of IntegerOperands,
-// with the weights and their zero points packed into one. Its clamp also applies to a result that
-// it quantises, before the rounding.
+// A MatMulInteger or a ConvInteger, whose weights have known sizes. Its inputs are those of
+// IntegerOperands. Its clamp also applies to a result that it quantises, before the rounding.
 class IntegerProduct final : public FusingOp {
  public:
-  enum Input : uint8_t { kX, kPacked, kXZero, kBias, kScale, kShift, kYZero, kInputCount };
+  enum Input : uint8_t {
+    kX,
+    kWeights,
+    kXZero,
+    kWeightZero,
+    kBias,
+    kScale,
+    kShift,
+    kYZero,
+    kInputCount,
+  };
 
-  // `real` is the MatMul or the Conv that it stands for, with weights of these sizes. `filter`
-  // is what they were packed for.
-  IntegerProduct(OpPtr real, const Shape& weights, const IntegerShape& filter);
+  // `real` is the MatMul or the Conv that it stands for.
+  explicit IntegerProduct(OpPtr real);
+
+  // Null for a matrix product.
+  const Conv* conv() const;
 
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
   Cost Count(const Inputs& in, const Facts& out) const override;
 
+  // The parts of the kernel. A `filter` lacks the sizes of the input and the output, and this one
+  // has the form of dot product that is exact for any weights.
+  IntegerShape FilterFor(const Inputs& in) const;
+  static Packing PackingFor(const IntegerShape& filter);
+  Kernel OnPacked(IntegerShape filter, const Inputs& in, const Fact& result) const;
+
  private:
   FusingOp* Clone() const override { return new IntegerProduct(*this); }
 
   OpPtr real_;
-  Shape weights_;
-  IntegerShape filter_;
-};
-
-// Inputs: weights, and optionally their zero points.
-class PackBytes final : public Op {
- public:
-  explicit PackBytes(const IntegerShape& shape);
-
-  Facts Infer(const Inputs& in) const override;
-  Kernel Prepare(const Inputs& in, const Facts& out) const override;
-  std::optional<std::string> Attributes() const override;
-
- private:
-  IntegerShape shape_;
 };
 
 // Each of these two is an IntegerProduct if the sizes of the weights are known, and is otherwise

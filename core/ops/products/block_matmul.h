@@ -5,6 +5,9 @@
 #include <cstdint>
 
 #include "graph/builder.h"
+#include "kernels/products/block_product.h"
+#include "ops/elementwise/fused_steps.h"
+#include "ops/packing.h"
 
 namespace sanderling {
 
@@ -17,6 +20,33 @@ struct BlockWeights {
   Wire weights;      // uint8, with whole blocks of packed weights, low bits first.
   Wire scales;       // float32, one for each block.
   Wire zero_points;  // Likewise, or null for the middle of the range.
+
+  // Fails if the sizes make no format.
+  BlockFormat format() const;
+};
+
+// What BlockMatrixProduct adds.
+class BlockMatMul final : public FusingOp {
+ public:
+  enum Input : uint8_t { kX, kWeights, kBias, kScales, kZeroPoints, kInputCount };
+
+  BlockMatMul(const BlockFormat& format, bool may_round);
+
+  const BlockFormat& format() const { return format_; }
+
+  Facts Infer(const Inputs& in) const override;
+  Kernel Prepare(const Inputs& in, const Facts& out) const override;
+  Cost Count(const Inputs& in, const Facts& out) const override;
+
+  // The parts of the kernel.
+  Packing packing() const;
+  Kernel OnPacked(const Fact& result) const;
+
+ private:
+  FusingOp* Clone() const override { return new BlockMatMul(*this); }
+
+  BlockFormat format_;
+  bool may_round_;
 };
 
 // The float32 product of `a` and `b`, plus `bias` unless that is null. With `may_round`, a product

@@ -4,8 +4,6 @@
 #include <utility>
 #include <vector>
 
-#include "base/checked.h"
-#include "kernels/products/gemm.h"
 #include "kernels/products/matmul.h"
 #include "ops/elementwise/cast.h"
 
@@ -40,10 +38,6 @@ void CheckBias(const Inputs& in, Dim columns) {
           "the bias is {} but the product has {} columns", bias, columns);
 }
 
-Cost CountProduct(const Inputs& in, const Facts& out) {
-  return {.multiply_adds = out[0].count() * (in[0].has_rank() ? in[0].dim(-1) : Dim::Unknown())};
-}
-
 // For each matrix of the result, the two that broadcast to it.
 std::vector<MatrixPair> PairMatrices(std::span<const Dim> a, std::span<const Dim> b) {
   const auto size = [](std::span<const Dim> dims, size_t from_back) -> size_t {
@@ -69,80 +63,9 @@ ElementType ProductType(ElementType type) {
   return IsFloat(type) ? ElementType::kFloat32 : ElementType::kInt32;
 }
 
-// From a float32 matrix to [panels, depth, kPanelColumns].
-class PackMatrix final : public Op {
- public:
-  explicit PackMatrix(bool transposed) : Op("PackMatrix"), transposed_(transposed) {}
-
-  Facts Infer(const Inputs& in) const override {
-    const Stack b(in[0], transposed_);
-    return {
-        Fact(ElementType::kFloat32, {CeilDivide(b.other, kPanelColumns), b.depth, kPanelColumns})};
-  }
-
-  Kernel Prepare(const Inputs&, const Facts&) const override {
-    return [this](const Call& call) {
-      const size_t height = call.input(0).shape()[0];
-      const size_t width = call.input(0).shape()[1];
-      if (transposed_) {
-        PackTransposedPanels(call.in<float>(0), width, width, height, call.out<float>());
-      } else {
-        PackPanels(call.in<float>(0), width, height, width, call.out<float>());
-      }
-    };
-  }
-
-  std::optional<std::string> Attributes() const override { return Format("{}", transposed_); }
-
- private:
-  bool transposed_;
-};
-
-// A MatMul whose input 1 comes from PackMatrix.
-class PackedMatMul final : public FusingOp {
- public:
-  explicit PackedMatMul(int64_t columns) : FusingOp("PackedMatMul", 3), columns_(columns) {}
-
-  Facts Infer(const Inputs& in) const override {
-    CheckBias(in, columns_);
-    if (!in[0].has_rank()) return {Fact::Unranked(ElementType::kFloat32)};
-    CheckDepths(Stack(in[0], true).depth, in[1].dim(1));
-    Dims dims = in[0].dims();
-    dims.back() = columns_;
-    return {Fact(ElementType::kFloat32, std::move(dims))};
-  }
-
-  Kernel Prepare(const Inputs& in, const Facts& out) const override {
-    const size_t depth = in[0].dim(-1).value();
-    const size_t columns = columns_;
-    const size_t rows = out[0].shape().Count() / columns;
-    const auto run = [=, this](const Call& call) {
-      const Epilogue epilogue = BindEpilogue(call);
-      MultiplyInParallel({.rows = rows,
-                          .depth = depth,
-                          .columns = columns,
-                          .a = call.in<float>(0),
-                          .a_stride = depth,
-                          .b = Panels::Packed(call.in<float>(1), depth),
-                          .c = call.out<float>(),
-                          .c_stride = columns,
-                          .bias = call.in<float>(2),
-                          .epilogue = &epilogue});
-    };
-    return Kernel(run).Pausable();
-  }
-
-  Cost Count(const Inputs& in, const Facts& out) const override { return CountProduct(in, out); }
-
- private:
-  FusingOp* Clone() const override { return new PackedMatMul(*this); }
-
-  int64_t columns_;
-};
-
 }  // namespace
 
-MatMul::MatMul(bool transposed_b) : FusingOp("MatMul", 3), transposed_b_(transposed_b) {}
+MatMul::MatMul(bool transposed_b) : FusingOp("MatMul", 3, {.weights = InputSet(1)}), transposed_b_(transposed_b) {}
 
 Facts MatMul::Infer(const Inputs& in) const {
   const ElementType type = in[0].type();
@@ -187,7 +110,9 @@ Kernel MatMul::Prepare(const Inputs& in, const Facts& /*out*/) const {
       .Pausable();
 }
 
-Cost MatMul::Count(const Inputs& in, const Facts& out) const { return CountProduct(in, out); }
+Cost MatMul::Count(const Inputs& in, const Facts& out) const {
+  return {.multiply_adds = out[0].count() * (in[0].has_rank() ? in[0].dim(-1) : Dim::Unknown())};
+}
 
 std::optional<std::string> MatMul::Attributes() const {
   if (has_fused()) return std::nullopt;
@@ -200,14 +125,6 @@ Wire MatrixProduct(Builder& builder, Wire a, Wire b) {
     return ImplicitCastTo(builder, x, ProductType(x->fact.type()));
   };
   return ImplicitCastTo(builder, builder.Add<MatMul>({widened(a), widened(b)}), type);
-}
-
-Wire PackedProduct(Builder& builder, const Node& node) {
-  const MatMul& matmul = *node.As<MatMul>();
-  Wires inputs = node.inputs;
-  const PackedMatMul packed(Stack(inputs[1]->fact, matmul.transposed_b()).other.value());
-  inputs[1] = builder.Add<PackMatrix>({inputs[1]}, matmul.transposed_b());
-  return builder.Add(packed.WithFused(matmul.fused()), inputs);
 }
 
 }  // namespace sanderling

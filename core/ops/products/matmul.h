@@ -33,10 +33,6 @@ class MatMul final : public FusingOp {
 // The product of `a` and `b` in any numeric type: those that MatMul lacks are widened and narrowed.
 Wire MatrixProduct(Builder& builder, Wire a, Wire b);
 
-// What `node`, a MatMul whose input 1 is a float32 matrix of known size, computes, with that matrix
-// packed by a node of its own.
-Wire PackedProduct(Builder& builder, const Node& node);
-
 }  // namespace sanderling
 
 #endif  // SANDERLING_OPS_PRODUCTS_MATMUL_H_

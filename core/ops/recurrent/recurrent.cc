@@ -1,6 +1,5 @@
 #include "ops/recurrent/recurrent.h"
 
-#include <algorithm>
 #include <cstddef>
 #include <cstring>
 #include <utility>
@@ -10,75 +9,24 @@
 #include "ops/operands.h"
 
 namespace sanderling {
-namespace {
 
-enum Input : uint8_t {
-  kX,
-  kInputWeights,
-  kStateWeights,
-  kBiases,
-  kLengths,
-  kFirstState,
-  kFirstMemory,
-  kPeepholes,
-};
+Recurrent::Recurrent(RecurrentLayer layer)
+    : Op("Recurrent", {.weights = InputSet(kInputWeights, kStateWeights)}),
+      layer_(std::move(layer)) {}
 
-// From W and R to both as Recur reads them. The rows of float32 weights round up to whole panels.
-class PackRecurrentWeights final : public Op {
- public:
-  explicit PackRecurrentWeights(RecurrentLayer layer)
-      : Op("PackRecurrentWeights"), layer_(std::move(layer)) {}
+Facts Recurrent::Infer(const Inputs& in) const {
+  const Dim directions = std::ssize(layer_.directions);
+  const Dim inputs = Ranked(in[kInputWeights], 3, "W").dim(2);
+  const Dim hidden =
+      layer_.hidden_size ? *layer_.hidden_size : Ranked(in[kStateWeights], 3, "R").dim(2);
+  Require(!hidden.is_integer() || hidden.value() > 0, "hidden_size cannot be {}", hidden);
+  RequireSizes(in[kInputWeights], {directions, gates() * hidden, inputs}, "W");
+  RequireSizes(in[kStateWeights], {directions, gates() * hidden, hidden}, "R");
 
-  Facts Infer(const Inputs& in) const override {
-    const Dim directions = std::ssize(layer_.directions);
-    const Dim inputs = Ranked(in[0], 3, "W").dim(2);
-    const Dim hidden = layer_.hidden_size ? *layer_.hidden_size : Ranked(in[1], 3, "R").dim(2);
-    Require(!hidden.is_integer() || hidden.value() > 0, "hidden_size cannot be {}", hidden);
-    Dim rows = hidden * static_cast<int64_t>(layer_.directions[0].gates());
-    RequireSizes(in[0], {directions, rows, inputs}, "W");
-    RequireSizes(in[1], {directions, rows, hidden}, "R");
-    const ElementType type = in[0].type();
-    const Dim panel = int64_t{kPanelColumns};
-    if (type == ElementType::kFloat32) rows = CeilDivide(rows, panel) * panel;
-    return {Fact(type, {directions, rows, inputs}), Fact(type, {directions, rows, hidden})};
-  }
-
-  Kernel Prepare(const Inputs& /*in*/, const Facts& /*out*/) const override {
-    return [](const Call& call) {
-      Pack(call.input(0), call.output(0));
-      Pack(call.input(1), call.output(1));
-    };
-  }
-
- private:
-  static void Pack(const Tensor& weights, const Tensor& packed) {
-    if (weights.count() == 0) return;
-    if (weights.type() == ElementType::kFloat64) {
-      std::memcpy(packed.data(), weights.data(), weights.byte_size());
-      return;
-    }
-    const Shape& shape = weights.shape();
-    for (size_t direction = 0; direction < shape.Count(0, 1); ++direction) {
-      PackTransposedPanels(weights.Row(direction).data<float>(), shape[2], shape[2], shape[1],
-                           packed.Row(direction).data<float>());
-    }
-  }
-
-  RecurrentLayer layer_;
-};
-
-class Recurrent final : public Op {
- public:
-  explicit Recurrent(RecurrentLayer layer) : Op("Recurrent"), layer_(std::move(layer)) {}
-
-  Facts Infer(const Inputs& in) const override {
-    const Fact x = Ranked(in[kX], 3, "X");
-    const Dim steps = x.dim(layer_.batch_first ? 1 : 0);
-    const Dim batch = x.dim(layer_.batch_first ? 0 : 1);
-    const Dim directions = std::ssize(layer_.directions);
-    const Dim hidden = in[kStateWeights].dim(2);
-    Require(MayEqual(x.dim(2), in[kInputWeights].dim(2)), "X has {} features but W expects {}",
-            x.dim(2), in[kInputWeights].dim(2));
+  const Fact x = Ranked(in[kX], 3, "X");
+  const Dim steps = x.dim(layer_.batch_first ? 1 : 0);
+  const Dim batch = x.dim(layer_.batch_first ? 0 : 1);
+  Require(MayEqual(x.dim(2), inputs), "X has {} features but W expects {}", x.dim(2), inputs);
     const Fact state(x.type(), layer_.batch_first ? Dims{batch, directions, hidden}
                                                   : Dims{directions, batch, hidden});
     RequireSizes(in[kBiases], {directions, 2 * gates() * hidden}, "B");
@@ -93,9 +41,35 @@ class Recurrent final : public Op {
     return out;
   }
 
-  Kernel Prepare(const Inputs& in, const Facts& out) const override {
+
+Packing Recurrent::PackingFor(const Inputs& in) {
+  const Shape w = in[kInputWeights].shape();
+  const uint64_t depth = w[2] + in[kStateWeights].shape()[2];
+  return {"gates", CheckedBytes({w.Count(0, 1), RoundUp(w.Count(1, 2), kPanelColumns), depth, sizeof(float)}),
+          [](const Call& call, std::byte* packed) {
+            auto* next = reinterpret_cast<float*>(packed);
+            for (size_t direction = 0; direction < call.input(1).shape()[0]; ++direction) {
+              for (const Input input : {kInputWeights, kStateWeights}) {
+                const Tensor& weights = call.input(input);
+                const Shape& shape = weights.shape();
+                if (weights.count() == 0) continue;
+                PackTransposedPanels(weights.Row(direction).data<float>(), shape[2], shape[2],
+                                     shape[1], next);
+                next += PackedSize(shape[2], shape[1]);
+              }
+            }
+          }};
+}
+
+Kernel Recurrent::Prepare(const Inputs& in, const Facts& out) const {
+  Kernel kernel = OnPacked(in, out[0]);
+  if (in[kX].type() == ElementType::kFloat64) return kernel;
+  return PackingFirst(PackingFor(in), std::move(kernel));
+}
+
+Kernel Recurrent::OnPacked(const Inputs& in, const Fact& y) const {
     const Shape x = in[kX].shape();
-    const size_t hidden = out[0].shape().back();
+    const size_t hidden = y.shape().back();
     const size_t both = layer_.directions.size() * hidden;
     const size_t steps = x[layer_.batch_first ? 1 : 0];
     const size_t batch = x[layer_.batch_first ? 0 : 1];
@@ -112,19 +86,18 @@ class Recurrent final : public Op {
             {RecurrenceScratchSize(layer_.directions[0], shape), ByteWidth(in[kX].type())}));
   }
 
-  Cost Count(const Inputs& in, const Facts& out) const override {
-    return {out[0].count() * gates() * (in[kInputWeights].dim(2) + in[kStateWeights].dim(2))};
+Cost Recurrent::Count(const Inputs& in, const Facts& out) const {
+ const Dim inputs = Ranked(in[kInputWeights], 3, "W").dim(2);
+ return {out[0].count() * gates() * (inputs + out[0].dim(-1))};
   }
 
- private:
-  int64_t gates() const { return static_cast<int64_t>(layer_.directions[0].gates()); }
 
-  size_t StateOffset(const RecurrenceShape& shape, size_t direction) const {
+  size_t Recurrent::StateOffset(const RecurrenceShape& shape, size_t direction) const {
     return direction * shape.hidden * (layer_.batch_first ? 1 : shape.batch);
   }
 
   // Puts the first states in the outputs, where they evolve. An empty sequence ends with zeros.
-  void Start(const Call& call, const RecurrenceShape& shape) const {
+  void Recurrent::Start(const Call& call, const RecurrenceShape& shape) const {
     const auto* lengths = call.in<int32_t>(kLengths);
     for (size_t output = 1; output < call.output_count(); ++output) {
       const Tensor& state = call.output(output);
@@ -147,18 +120,28 @@ class Recurrent final : public Op {
   }
 
   template <class T>
-  void Run(const Call& call, const RecurrenceShape& shape) const {
+  void Recurrent::Run(const Call& call, const RecurrenceShape& shape) const {
     const size_t directions = layer_.directions.size();
     for (size_t direction = 0; direction < directions; ++direction) {
       const auto own = [&](Input input) -> const T* {
         if (!call.has(input)) return nullptr;
         return call.in<T>(input) + direction * (call.input(input).count() / directions);
       };
+      const T* input_weights = nullptr;
+      const T* state_weights = nullptr;
+      if constexpr (std::is_same_v<T, float>) {
+        const size_t rows = gates() * shape.hidden;
+        const size_t first = PackedSize(shape.inputs, rows);
+        input_weights = call.in<T>(1) + direction * (first + PackedSize(shape.hidden, rows));
+        state_weights = input_weights + first;
+      } else {
+        input_weights = own(kInputWeights);
+        state_weights = own(kStateWeights);
+      }
       const size_t offset = StateOffset(shape, direction);
       const RecurrenceOperands<T> operands{
           call.in<T>(kX),
-          own(kInputWeights),
-          own(kStateWeights),
+input_weights, state_weights,
           own(kBiases),
           own(kPeepholes),
           call.in<int32_t>(kLengths),
@@ -168,18 +151,5 @@ class Recurrent final : public Op {
       Recur(layer_.directions[direction], shape, operands, call.scratch<T>());
     }
   }
-
-  RecurrentLayer layer_;
-};
-
-}  // namespace
-
-Wires AddRecurrentLayer(Builder& builder, const RecurrentLayer& layer, Wires inputs) {
-  const Wires packed = builder.AddNode(MakeOp<PackRecurrentWeights>(layer),
-                                       {inputs[kInputWeights], inputs[kStateWeights]});
-  inputs[kInputWeights] = packed[0];
-  inputs[kStateWeights] = packed[1];
-  return builder.AddNode(MakeOp<Recurrent>(layer), inputs);
-}
 
 }  // namespace sanderling

@@ -6,6 +6,7 @@
 
 namespace sanderling {
 
+Rules NibbleRules();
 Rules BranchRules();
 Rules CastRules();
 Rules MovementRules();
@@ -17,7 +18,6 @@ Rules ActivationRules();
 Rules NormalizationRules();
 Rules AttentionRules();
 Rules BlockWeightRules();
-Rules CacheRules();
 Rules ByteRules();
 Rules QuantizedProductRules();
 Rules RescalingRules();
@@ -26,7 +26,6 @@ Rules ProductRules();
 Rules DeadChannelRules();
 Rules EpilogueRules();
 Rules ChainRules();
-Rules PackingRules();
 
 }  // namespace sanderling
 

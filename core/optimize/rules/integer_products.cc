@@ -137,13 +137,6 @@ Wire TakeOperand(Match& m) {
 
 bool HoldsSums(Wire wire) { return wire->fact.type() == ElementType::kInt32; }
 
-void PackNow(const Node& node, Patch& patch) {
-  if (node.As<PackBytes>() == nullptr) return;
-  if (const std::optional<Tensor> packed = Computed(node)) {
-    patch.Replace(node.output(), patch.Constant(*packed));
-  }
-}
-
 }  // namespace
 
 Rules QuantizedProductRules() {
@@ -151,8 +144,6 @@ Rules QuantizedProductRules() {
   return {
       {"integer-product", kRounding, MultiplyBytes},
       {"requantize", kRounding, Requantize},
-      // Where folding is off, or has run out of its budget.
-      {"pack-bytes", kLowering, PackNow},
   };
 }
 

@@ -208,24 +208,6 @@ TEST_CASE("Element-wise nodes become the epilogue of a product") {
   ExpectDeclines("operand-into-epilogue", product + x);
 }
 
-TEST_CASE("Constant weights are packed at every level") {
-  const Expression product = Product(Rows(), Weights({8, 50}));
-  ExpectFires("pack-matrix", product);
-  ExpectDeclines("pack-matrix", Product(Rows(), FiniteInput({8, 3})));
-  ExpectFires("pack-filter", Convolved(Image()));
-  ExpectDeclines("pack-filter", Operator("Conv", {Image(), FiniteInput({2, 4, 1, 1})}));
-  CHECK(CountNodes(*Load(Write({product}).model, OptimizationLevel::kDisabled)) == 1);
-
-  // At the other levels, folding does it.
-  const auto packings = [](const Expression& weights) {
-    const ModelWriter model =
-        Write({Operator("MatMulInteger", {Input<uint8_t>({"n", 40}), weights})}).model;
-    return CountFirings(*Load(model, OptimizationLevel::kDisabled), "pack-bytes");
-  };
-  CHECK(packings(RandomTensor(kInt8, {40, 90}, 1, -128, 127)) == 1);
-  CHECK(packings(Input<int8_t>({40, 90})) == 0);
-}
-
 TEST_CASE("Branches share what they make of one weight") {
   ModelWriter model;
   const ValueName x = model.Input(kFloat32, {1, 512});

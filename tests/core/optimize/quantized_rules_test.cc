@@ -201,9 +201,6 @@ TEST_CASE("An integer product takes in what scales its sums") {
   ExpectDeclines("rescale-sums", reals * RandomFloats({1, 1, 9}, 1));
   ExpectDeclines("rescale-sums", {reals * Scales(9), sums});
   ExpectDeclines("rescale-sums", As(kFloat64, sums) * 3);
-
-  const WrittenModel written = Write({sums});
-  CHECK(CountNodes(*Load(written.model, OptimizationLevel::kDisabled), "PackBytes") == 0);
 }
 
 }  // namespace

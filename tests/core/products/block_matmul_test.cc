@@ -66,6 +66,7 @@ TEST_CASE("a table of four bits is gathered from as it is stored") {
     model.Output(model.Add(op_type, inputs, attributes));
     const auto session = Load(model);
     CHECK(CountNodes(*session, "UnpackNibbles") == 1);
+    CHECK(CountFirings(*Load(model, OptimizationLevel::kDisabled), "gather-before-unpacking") == 1);
     ModelWriter fed;
     ValueNames names;
     for (const Tensor& operand : operands) names.push_back(fed.InputLike(operand));

@@ -3,7 +3,6 @@
 #include "ops/elementwise/cast.h"
 #include "ops/elementwise/elementwise.h"
 #include "ops/indexing/gather.h"
-#include "ops/integer/nibbles.h"
 #include "ops/movement/slice.h"
 #include "ops/movement/views.h"
 #include "ops/products/block_matmul.h"
@@ -56,7 +55,7 @@ Wires ImportGatherBlockQuantized(const SourceNode& node) {
   Require(node.Int("block_size", 128) > 0, "the block size must be positive");
   const Wire block_size = builder.Constant(Tensor::Scalar(node.Int("block_size", 128)));
   const auto gather = [&](Wire table, Wire at) {
-    return GatherBeforeUnpacking(builder, table, at, gathered);
+    return builder.Add<Gather>({table, at}, gathered);
   };
 
   Wire values = gather(node.input(0), node.input(1));

@@ -86,7 +86,7 @@ Wires ImportLayer(const SourceNode& node, CellKind kind,
     }
     layer.directions.push_back(cell);
   }
-  return AddRecurrentLayer(node.builder(), layer, node.inputs());
+  return node.Become<Recurrent>(layer);
 }
 
 Wires ImportGru(const SourceNode& node) {
