@@ -7,7 +7,6 @@ Run as a script, it prints shell commands that put the compilers on PATH:
 
 from __future__ import annotations
 
-import fcntl
 import hashlib
 import json
 import os
@@ -20,7 +19,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
 
-from commands import ROOT, announce, run
+from commands import ROOT, announce, locked, run
 
 CACHE = Path(os.environ.get("SANDERLING_CACHE", Path.home() / ".cache" / "sanderling")).resolve()
 PRELUDES = CACHE / "preludes"
@@ -40,10 +39,8 @@ class Component(ABC):
         stamp = folder / ".installed"
         if stamp.exists():
             return folder
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with folder.with_suffix(".lock").open("w") as lock:
-            announce(f"Installing {self.name} into {folder}")
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        announce(f"Installing {self.name} into {folder}")
+        with locked(folder.with_suffix(".lock")):
             if not stamp.exists():
                 shutil.rmtree(folder, ignore_errors=True)
                 try:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from commands import ROOT
+from sources import imported_paths
 
 # What each folder may import besides itself. What the tests and the benchmark share is a tool.
 BELOW = {
@@ -17,7 +17,6 @@ BELOW = {
     "bench": ("js", "tools"),
     "tests": ("js", "tools", "web_demo"),
 }
-RELATIVE_IMPORT = re.compile(r"(?:from |import[ (])'(\.\./[^']+)'")
 
 
 def check_imports(files: Sequence[Path]) -> None:
@@ -29,7 +28,7 @@ def check_imports(files: Sequence[Path]) -> None:
 def _faults(file: Path) -> Iterator[str]:
     name = file.relative_to(ROOT)
     own = name.parts[0]
-    for path in RELATIVE_IMPORT.findall(file.read_text()):
-        other = (file.parent / path).resolve().relative_to(ROOT).parts[0]
+    for path in (path.relative_to(ROOT) for path in imported_paths(file)):
+        other = path.parts[0]
         if other in BELOW and other not in (own, *BELOW[own]):
             yield f"{name}: imports {path}, but {own}/ may not depend on {other}/"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 import toolchain
 from checks.clang_tidy import tidy
@@ -27,19 +28,24 @@ def lint_scripts(paths: Sequence[str] = ()) -> None:
         announce("Linting TypeScript")
         check_imports(files)
         toolchain.require_node_modules()
-        run(NODE_PROGRAMS / "tsc", "--noEmit")
-        run(NODE_PROGRAMS / "eslint", *files)
+        run(NODE_PROGRAMS / "tsc", "--incremental", "--tsBuildInfoFile", "build/tsc.json")
+        run(NODE_PROGRAMS / "eslint", "--cache", "--cache-location=build/eslint.json", *files)
+
+
+def lint_floors(paths: Sequence[str] = ()) -> None:
+    """Checks what the files of core/ include."""
+    check_floors(source_files(CPP, paths))
 
 
 def lint_cpp(paths: Sequence[str] = ()) -> None:
-    """Checks the floors and runs clang-tidy."""
-    if files := source_files(CPP, paths):
+    """Runs clang-tidy, which sees a header through the .cc file beside it."""
+    units = {file.with_suffix(".cc") for file in source_files(CPP, paths)}
+    if files := sorted(filter(Path.exists, units)):
         announce("Linting C++")
-        check_floors(files)
-        tidy([file for file in files if file.suffix == ".cc"])
+        tidy(files)
 
 
-LINTERS = (lint_python, lint_scripts, lint_cpp)
+LINTERS = (lint_floors, lint_python, lint_scripts, lint_cpp)
 
 if __name__ == "__main__":
     for linter in LINTERS:

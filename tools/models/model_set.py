@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 import toolchain
-from commands import ROOT, announce, run
+from commands import ROOT, announce, locked, run
 
 MODELS = toolchain.CACHE / "models"
 SCRIPTS = ROOT / "tools" / "models" / "scripts"
@@ -62,9 +62,15 @@ def require_model(name: str) -> Path:
     if name not in NAMES:
         sys.exit(f"No model is named {name}. There are: {', '.join(NAMES)}.")
     folder = MODELS / name
-    # complete_folder.py writes this file last.
-    if (folder / "data.json").exists():
-        return folder
+    # Tests that run side by side ask for the same model.
+    with locked(MODELS / f"{name}.lock"):
+        # complete_folder.py writes this file last.
+        if not (folder / "data.json").exists():
+            _make_model(name, folder)
+    return folder
+
+
+def _make_model(name: str, folder: Path) -> None:
     if name.endswith("_qdq"):
         require_model(name.removesuffix("_qdq"))
     announce(f"Preparing the model {name}")
@@ -74,7 +80,6 @@ def require_model(name: str) -> Path:
         run(toolchain.PYTORCH.program("python"), SCRIPTS / "export.py", name, folder / "model.onnx")
     python = toolchain.ONNXRUNTIME.program("python")
     run(python, SCRIPTS / "complete_folder.py", folder, *DERIVED.get(name, []))
-    return folder
 
 
 def require_decoder(name: str) -> Path:

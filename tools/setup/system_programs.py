@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
 import shutil
 import subprocess
 import sys
 
-from commands import announce
+from commands import announce, locked
 from toolchain import CACHE
 
 # For each name, the programs to look for. The first is also the name of Debian's package.
@@ -40,10 +39,8 @@ def require_program(name: str) -> str:
 def _install(package: str) -> None:
     announce(f"Installing Debian's {package}")
     variables = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
-    CACHE.mkdir(parents=True, exist_ok=True)
     # Test files run side by side, and a second apt-get would fail rather than wait.
-    with (CACHE / "apt.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with locked(CACHE / "apt.lock"):
         for step in (["update"], ["install", "--no-install-recommends", package]):
             subprocess.run(["apt-get", "-qq", "-y", *step], stdout=sys.stderr, env=variables)
 
