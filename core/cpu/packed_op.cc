@@ -1,5 +1,6 @@
 #include "cpu/packed_op.h"
 
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -19,21 +20,17 @@ class Pack final : public Op {
     return [this](const Call& call) { packing_.pack(call, call.out()); };
   }
 
-  std::optional<std::string> Attributes() const override { return packing_.layout; }
-
  private:
   Packing packing_;
 };
 
 class PackedOp final : public Op {
  public:
-  PackedOp(std::string_view name, const Node& node, PreparePacked prepare)
-      : Op(name), original_(node.op), prepare_(std::move(prepare)) {
-    for (size_t i = 0; i < node.inputs.size(); ++i) {
-      const bool is_packed = node.op->is_weight(i) && node.inputs[i] != nullptr;
-      weights_.push_back(is_packed ? node.inputs[i]->fact.Like() : Fact());
-    }
-  }
+  PackedOp(std::string_view name, OpPtr original, Facts weights, PreparePacked prepare)
+      : Op(name),
+        original_(std::move(original)),
+        weights_(std::move(weights)),
+        prepare_(std::move(prepare)) {}
 
   Facts Infer(const Inputs& in) const override { return original_->Infer(Inputs(Unpacked(in))); }
 
@@ -65,11 +62,17 @@ void ReplaceWithPacked(Patch& patch, const Node& node, std::string_view name, Pa
                        PreparePacked prepare) {
   Wires inputs = node.inputs;
   Wires weights(inputs.size());
+  Facts facts(inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
-    if (node.op->is_weight(i)) std::swap(weights[i], inputs[i]);
+    if (!node.op->is_weight(i) || inputs[i] == nullptr) continue;
+    std::swap(weights[i], inputs[i]);
+    facts[i] = weights[i]->fact.Like();
   }
-  inputs[1] = patch.Add<Pack>(weights, std::move(packing));
-  const Wires outputs = patch.AddNode(MakeOp<PackedOp>(name, node, std::move(prepare)), inputs);
+  // These two hold functions, which MakeOp cannot record.
+  const std::string layout = packing.layout;
+  inputs[1] = patch.Add(AdoptOp(new Pack(std::move(packing)), {layout}), weights);
+  const Wires outputs = patch.AddNode(
+      AdoptOp(new PackedOp(name, node.op, facts, std::move(prepare)), {node.op, facts}), inputs);
   for (size_t i = 0; i < outputs.size(); ++i) patch.Replace(node.outputs[i], outputs[i]);
 }
 

@@ -30,8 +30,8 @@ class Builder {
   // Adds a node and gives its first output.
   Wire Add(OpPtr op, const Wires& inputs);
   template <class T, class... Arguments>
-  Wire Add(const Wires& inputs, Arguments&&... arguments) {
-    return Add(MakeOp<T>(std::forward<Arguments>(arguments)...), inputs);
+  Wire Add(const Wires& inputs, const Arguments&... arguments) {
+    return Add(MakeOp<T>(arguments...), inputs);
   }
 
   // Adds a node and gives all its outputs. The last `capture_count` inputs are the bodies'

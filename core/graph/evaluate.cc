@@ -73,7 +73,7 @@ Facts InferAndFold(const Op& op, const Inputs& in, bool has_bodies) {
   }
   std::vector<Value> inputs;
   if (!NeedsNoKernel(out)) {
-    if (op.is_random()) return out;
+    if (op.is_random() || op.is_on_device()) return out;
     // Even a small filter must stay in 8 bits, or the image that it slides over could not.
     if (op.dequantizes() && in[0].count() != 1) return out;
     for (size_t i = 0; i < in.size(); ++i) {

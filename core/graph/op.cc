@@ -15,14 +15,26 @@ bool Inputs::all_ranked() const {
   });
 }
 
-Op::Op(std::string_view name, OpTraits traits) : name_(name), traits_(traits) {}
+Op::Op(std::string_view name, OpTraits traits) : name_(name), traits_(traits) {
+  if (traits.is_view) traits_.selects = InputSet(0);
+  if (traits.elementwise) traits_.aligned = kAllInputs;
+}
 
 Op::~Op() = default;
 
 Cost Op::Count(const Inputs& in, const Facts& out) const { return {}; }
 
-std::optional<std::string> Op::Attributes() const { return std::nullopt; }
+std::optional<Commuted> Op::Commute(const Inputs& in, const Shape& permutation) const {
+  if (is_elementwise()) return Commuted();
+  return std::nullopt;
+}
 
-OpPtr AdoptOp(const Op* op) { return OpPtr(op); }
+std::string ToString(const Op& op) { return std::string(op.name()) + op.attributes().text(); }
+
+OpPtr AdoptOp(Op* op, std::initializer_list<OpAttribute> attributes) {
+  OpPtr owner(static_cast<const Op*>(op));
+  op->attributes_ = OpAttributes(attributes);
+  return owner;
+}
 
 }  // namespace sanderling

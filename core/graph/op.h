@@ -1,6 +1,7 @@
 #ifndef SANDERLING_GRAPH_OP_H_
 #define SANDERLING_GRAPH_OP_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -8,16 +9,20 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <utility>
+#include <tuple>
 #include <vector>
 
 #include "base/error.h"
+#include "graph/attributes.h"
 #include "graph/fact.h"
 #include "graph/kernel.h"
 
 namespace sanderling {
 
 class Graph;
+class Op;
+
+using OpPtr = std::shared_ptr<const Op>;
 
 // The facts of a node's inputs, and the graphs that it owns.
 class Inputs {
@@ -52,6 +57,9 @@ constexpr uint32_t InputSet(Indices... indices) {
   return ((uint32_t{1} << indices) | ... | 0);
 }
 
+inline constexpr uint32_t kAllInputs = UINT32_MAX;
+
+// What an operator declares about itself. Rules ask for these, and hold no lists of operators.
 struct OpTraits {
   // Inputs whose elements decide the output shapes or the kernel, like Reshape's target. When a
   // plan is made their facts are constants, and other elements there make another plan.
@@ -65,9 +73,44 @@ struct OpTraits {
   bool dequantizes = false;
   // Inputs that a target packs for its kernel, if they are constant.
   uint32_t weights = 0;
+  // Whether its operands or results lie in a GPU's memory, so that it is never evaluated at load or
+  // while a plan is made.
+  bool on_device = false;
+
+  // Whether output 0 is input 0 under other sizes. It implies `selects`.
+  bool is_view = false;
+  // Inputs of which every output element is a copy, chosen by its place or by how it compares. So a
+  // function that keeps the order of numbers may be applied before the operator or after it.
+  uint32_t selects = 0;
+  // Whether each output element follows from the elements at the same place in the inputs, which
+  // broadcast. It implies `aligned`.
+  bool elementwise = false;
+  // Inputs whose axes are those of the outputs, so that a Transpose may pass: see Op::Commute.
+  uint32_t aligned = 0;
+  // Whether it adds elements in an order that follows their layout, so that another layout rounds
+  // differently.
+  bool sums = false;
+  // Whether its outputs are far smaller than its input, and so always the cheaper to transpose.
+  bool reduces = false;
+  // Whether it takes and gives channels-last tensors, so that Transposes should cancel around it.
+  bool channels_last = false;
+  // Whether it is a FusingOp that, before its epilogue, is linear in the weights at input 1 and
+  // adds input 2, an optional bias with an element for each channel.
+  bool affine = false;
 };
 
-// An operator with its attributes: an immutable value, free of ONNX's versions.
+// What a node becomes when the Transpose of its aligned inputs moves to its outputs.
+struct Commuted {
+  OpPtr op;  // Null for the same operator.
+  // An input that lists axes, and its new elements.
+  std::optional<size_t> axes_input;
+  Ints axes;
+  // Axes of size 1 that `op` keeps, but the node's outputs do not have.
+  Ints squeezed;
+};
+
+// An operator with its attributes: an immutable value, free of ONNX's versions. The arguments of
+// its constructor determine it fully.
 class Op {
  public:
   // `name` is a literal.
@@ -77,14 +120,22 @@ class Op {
   std::string_view name() const { return name_; }
   bool is_random() const { return traits_.random; }
   bool dequantizes() const { return traits_.dequantizes; }
-  bool is_parameter(size_t input) const {
-    return input < 32 && ((traits_.parameters >> input) & 1) != 0;
-  }
+  bool is_on_device() const { return traits_.on_device; }
+  bool is_view() const { return traits_.is_view; }
+  bool is_elementwise() const { return traits_.elementwise; }
+  bool sums() const { return traits_.sums; }
+  bool reduces() const { return traits_.reduces; }
+  bool is_channels_last() const { return traits_.channels_last; }
+  bool is_affine() const { return traits_.affine; }
+  bool is_parameter(size_t input) const { return HasInput(traits_.parameters, input); }
+  bool reads_spaced(size_t input) const { return HasInput(traits_.spaced, input); }
+  bool is_weight(size_t input) const { return HasInput(traits_.weights, input); }
+  bool selects_from(size_t input) const { return HasInput(traits_.selects, input); }
+  bool is_aligned(size_t input) const { return HasInput(traits_.aligned, input); }
 
-  bool is_weight(size_t input) const { return input < 32 && ((traits_.weights >> input) & 1) != 0; }
-  bool reads_spaced(size_t input) const {
-    return input < 32 && ((traits_.spaced >> input) & 1) != 0;
-  }
+  // What MakeOp recorded. Two operators of one class whose attributes are complete and have one
+  // text are interchangeable.
+  const OpAttributes& attributes() const { return attributes_; }
 
   // The facts of the outputs. It does all validation, and runs twice: at load, where sizes may be
   // symbolic and ranks unknown, and for each plan, where tensors are concrete. An output that it
@@ -98,23 +149,42 @@ class Op {
   // Defaults to none, as for operators that only move data. Facts may be symbolic or unranked.
   virtual Cost Count(const Inputs& in, const Facts& out) const;
 
-  // The attributes as text, such that two operators with one name and one text are interchangeable.
-  // Without it, which is the default, equal nodes are not merged.
-  virtual std::optional<std::string> Attributes() const;
+  // For aligned inputs that are transposed by `permutation`: what gives the outputs, short of that
+  // Transpose, from those inputs without it. Nothing if no operator does. By default an
+  // element-wise operator stays as it is, and others have no answer.
+  virtual std::optional<Commuted> Commute(const Inputs& in, const Shape& permutation) const;
 
  private:
+  friend OpPtr AdoptOp(Op* op, std::initializer_list<OpAttribute> attributes);
+
+  // The last bit stands for all further inputs too.
+  static bool HasInput(uint32_t set, size_t input) {
+    return ((set >> std::min<size_t>(input, 31)) & 1) != 0;
+  }
+
   std::string_view name_;
   OpTraits traits_;
+  OpAttributes attributes_;
 };
 
-using OpPtr = std::shared_ptr<const Op>;
+// As `Concat(1)`.
+std::string ToString(const Op& op);
 
-// Takes ownership. One control block for all operators is smaller than one for each class.
-OpPtr AdoptOp(const Op* op);
+// Takes ownership of `op`, which `attributes` must determine. One control block for all operators
+// is smaller than one for each class.
+OpPtr AdoptOp(Op* op, std::initializer_list<OpAttribute> attributes);
 
+// Makes an operator, and records the arguments as its attributes. An argument that C++ filled in
+// would go unrecorded, so constructors have no defaults. A class may instead list them in a tuple
+// `kDefaults`, which has `std::ignore` for each argument that must be given.
 template <class T, class... Arguments>
-OpPtr MakeOp(Arguments&&... arguments) {
-  return AdoptOp(new T(std::forward<Arguments>(arguments)...));
+OpPtr MakeOp(const Arguments&... arguments) {
+  constexpr size_t kGiven = sizeof...(Arguments);
+  if constexpr (requires { requires kGiven < std::tuple_size_v<decltype(T::kDefaults)>; }) {
+    return MakeOp<T>(arguments..., std::get<kGiven>(T::kDefaults));
+  } else {
+    return AdoptOp(new T(arguments...), {arguments...});
+  }
 }
 
 }  // namespace sanderling

@@ -76,7 +76,8 @@ void ModelStream::CheckHead() {
 
 void ModelStream::Parse(std::span<const std::byte> bytes) {
   while (!bytes.empty()) {
-    const bool is_varint = state_ <= State::kLength;
+    const bool is_varint =
+        state_ == State::kTag || state_ == State::kNumber || state_ == State::kLength;
     const size_t count = is_varint ? 1 : std::min<uint64_t>(bytes.size(), remaining_);
     position_ += count;
     if (position_ > open_.back().end || varint_shift_ >= 64) FailMalformed();

@@ -133,8 +133,13 @@ ElementType SourceNode::Type(std::string_view name, ElementType fallback) const 
 
 size_t SourceNode::Choice(std::string_view name,
                           std::initializer_list<std::string_view> choices) const {
-  const std::string value = String(name, *choices.begin());
-  const auto* found = std::ranges::find(choices, value);
+  return Position(name, choices);
+}
+
+size_t SourceNode::Position(std::string_view name,
+                            std::span<const std::string_view> choices) const {
+  const std::string value = String(name, choices[0]);
+  const auto found = std::ranges::find(choices, value);
   if (found != choices.end()) return found - choices.begin();
   std::string list;
   for (const std::string_view choice : choices) AppendItem(list, choice);

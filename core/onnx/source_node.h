@@ -1,9 +1,11 @@
 #ifndef SANDERLING_ONNX_SOURCE_NODE_H_
 #define SANDERLING_ONNX_SOURCE_NODE_H_
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -56,6 +58,13 @@ class SourceNode {
   ElementType Type(std::string_view name, ElementType fallback = ElementType::kUndefined) const;
   // The position of a string attribute among `choices`; 0 if it is missing.
   size_t Choice(std::string_view name, std::initializer_list<std::string_view> choices) const;
+  // What a string attribute stands for; the first meaning if it is missing.
+  template <class T, size_t kCount>
+  T Meaning(std::string_view name, const std::pair<const char*, T> (&meanings)[kCount]) const {
+    std::array<std::string_view, kCount> choices;
+    for (size_t i = 0; i < kCount; ++i) choices[i] = meanings[i].first;
+    return meanings[Position(name, choices)].second;
+  }
   // A missing list is empty.
   Ints IntList(std::string_view name) const;
   std::vector<float> FloatList(std::string_view name) const;
@@ -71,8 +80,8 @@ class SourceNode {
 
   // Adds one node with the inputs of this one, and gives its outputs.
   template <class T, class... Arguments>
-  Wires Become(Arguments&&... arguments) const {
-    return builder_.AddNode(MakeOp<T>(std::forward<Arguments>(arguments)...), inputs_);
+  Wires Become(const Arguments&... arguments) const {
+    return builder_.AddNode(MakeOp<T>(arguments...), inputs_);
   }
 
   // Adds a node that owns graphs. What they capture is appended to `inputs`.
@@ -83,6 +92,8 @@ class SourceNode {
   size_t GraphOutputCount(std::string_view name) const;
 
  private:
+  size_t Position(std::string_view name, std::span<const std::string_view> choices) const;
+
   NodeContext& context_;
   Builder& builder_;
   Wires inputs_;

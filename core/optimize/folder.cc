@@ -22,7 +22,7 @@ int64_t ByteSize(const Fact& fact) {
 }
 
 bool IsComputable(const Node& node) {
-  return node.bodies.empty() && !node.op->is_random() &&
+  return node.bodies.empty() && !node.op->is_random() && !node.op->is_on_device() &&
          std::ranges::all_of(node.inputs,
                              [](Wire in) { return in == nullptr || IsConstant(in); }) &&
          std::ranges::all_of(node.outputs, [](Wire out) { return out->fact.is_tensor(); });

@@ -1,7 +1,7 @@
 #include "optimize/node_key.h"
 
 #include <cstddef>
-#include <optional>
+#include <typeinfo>
 
 #include "optimize/queries.h"
 
@@ -18,12 +18,12 @@ void Append(std::string& key, uint64_t word) {
 }  // namespace
 
 std::string NodeKey(const Node& node, FunctionRef<uint64_t(const Buffer&)> identify) {
-  if (node.op->is_random() || !node.bodies.empty()) return {};
-  const std::optional<std::string> attributes = node.op->Attributes();
-  if (!attributes) return {};
-  std::string key(node.op->name());
-  Append(key, attributes->size());
-  key += *attributes;
+  const Op& op = *node.op;
+  if (op.is_random() || !node.bodies.empty() || !op.attributes().is_complete()) return {};
+  std::string key;
+  Append(key, reinterpret_cast<uintptr_t>(&typeid(op)));
+  Append(key, op.attributes().text().size());
+  key += op.attributes().text();
   Append(key, node.outputs.size());
   for (const Wire input : node.inputs) {
     if (!IsConstant(input)) {

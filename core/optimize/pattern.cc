@@ -20,6 +20,7 @@ struct PatternTerm {
   size_t slot = 0;                    // For kCapture.
   bool (*condition)(Wire) = nullptr;  // For kIf.
   const std::type_info* op = nullptr;
+  bool (Op::*property)() const = nullptr;  // In place of `op`.
   std::optional<UnaryKind> unary;
   std::optional<BinaryKind> binary;
   std::optional<double> value;  // For kSplat.
@@ -45,6 +46,7 @@ bool Interchangeable(Wire a, Wire b) {
 
 bool HasOperator(const Node& node, const PatternTerm& term) {
   const Op& op = *node.op;
+  if (term.property != nullptr) return (op.*term.property)();
   return typeid(op) == *term.op &&
          (!term.unary || node.As<Unary>()->function().kind == *term.unary) &&
          (!term.binary || node.As<Binary>()->kind() == *term.binary);
@@ -121,10 +123,10 @@ class Matcher {
       return Fit(term.parts[0], {left, right, place.shared},
                  [&] { return Fit(term.parts[1], {right, left, place.shared}, rest); });
     };
-    const bool accepted =
-        term.binary ? fit_pair(node->input(0), node->input(1)) ||
-                          (IsCommutative(*term.binary) && fit_pair(node->input(1), node->input(0)))
-                    : FitInputs(term, *node, 0, place.shared, rest);
+    const bool accepted = term.binary ? fit_pair(node->input(0), node->input(1)) ||
+                                            (TraitsOf(*term.binary).commutative &&
+                                             fit_pair(node->input(1), node->input(0)))
+                                      : FitInputs(term, *node, 0, place.shared, rest);
     inner_.resize(inner_count);
     return accepted;
   }
@@ -204,6 +206,12 @@ Pattern OneOf(std::initializer_list<Pattern> alternatives) {
 Pattern MadeBy(const std::type_info& op, std::initializer_list<Pattern> inputs) {
   PatternTerm& term = NewTerm(Form::kNode, inputs);
   term.op = &op;
+  return Pattern(term);
+}
+
+Pattern MadeBy(bool (Op::*property)() const, std::initializer_list<Pattern> inputs) {
+  PatternTerm& term = NewTerm(Form::kNode, inputs);
+  term.property = property;
   return Pattern(term);
 }
 

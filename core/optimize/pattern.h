@@ -63,6 +63,8 @@ Pattern operator/(Pattern left, Pattern right);
 Pattern OneOf(std::initializer_list<Pattern> alternatives);
 
 Pattern MadeBy(const std::type_info& op, std::initializer_list<Pattern> inputs);
+// Output 0 of any operator with `property`, which its class and its name must decide.
+Pattern MadeBy(bool (Op::*property)() const, std::initializer_list<Pattern> inputs);
 // Output 0 of a `T` whose first inputs match `inputs`. It may have more.
 template <class T, class... Operands>
 Pattern MadeBy(Operands... inputs) {

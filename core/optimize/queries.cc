@@ -44,10 +44,4 @@ bool BroadcastsInto(const Fact& operand, const Fact& target) {
                     [](Dim own, Dim other) { return own == 1 || own == other; });
 }
 
-bool IsCommutative(BinaryKind kind) {
-  using enum BinaryKind;
-  return kind == kAdd || kind == kMul || kind == kMin || kind == kMax || kind == kAnd ||
-         kind == kOr || kind == kXor || kind == kEqual;
-}
-
 }  // namespace sanderling

@@ -5,7 +5,6 @@
 #include <optional>
 
 #include "graph/graph.h"
-#include "kernels/elementwise/functions.h"
 
 namespace sanderling {
 
@@ -23,8 +22,6 @@ std::optional<double> SplatValue(Wire wire);
 bool SameShape(const Fact& a, const Fact& b);
 // Whether broadcasting `operand` with `target` gives the shape of `target` in every run.
 bool BroadcastsInto(const Fact& operand, const Fact& target);
-
-bool IsCommutative(BinaryKind kind);
 
 }  // namespace sanderling
 

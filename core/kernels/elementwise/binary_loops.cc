@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "kernels/elementwise/elementwise.h"
 #include "kernels/elementwise/tile_sweep.h"
 #include "kernels/simd/vector_power.h"
 
@@ -174,7 +173,7 @@ bool SameText(StringHandle a, StringHandle b) {
 TileLoop FindFloat32Loop(BinaryKind kind) { return FindFloatLoop<float>(kind); }
 
 TileLoop FindBinaryLoop(BinaryKind kind, ElementType type) {
-  if (IsBitwise(kind)) return FindBitLoop(kind, type);
+  if (TraitsOf(kind).bitwise) return FindBitLoop(kind, type);
   switch (type) {
     case ElementType::kFloat32:
       return FindFloat32Loop(kind);

@@ -139,7 +139,7 @@ Fault SelectLoop(const Tile& shared_tile, const LoopParameters& /*parameters*/) 
 }  // namespace
 
 TileLoop FindBitLoop(BinaryKind kind, ElementType type) {
-  const bool is_logic = type == ElementType::kBool && kind <= kXor;
+  const bool is_logic = type == ElementType::kBool && TraitsOf(kind).logical;
   if (!IsInteger(type) && !is_logic) return nullptr;
   const bool is_signed = IsSignedInteger(type);
   // clang-format off

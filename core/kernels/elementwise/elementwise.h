@@ -9,14 +9,6 @@
 
 namespace sanderling {
 
-constexpr bool IsPredicate(UnaryKind kind) {
-  return kind == UnaryKind::kIsNan || kind == UnaryKind::kIsInf;
-}
-constexpr bool IsComparison(BinaryKind kind) { return kind >= BinaryKind::kEqual; }
-constexpr bool IsBitwise(BinaryKind kind) {
-  return kind >= BinaryKind::kAnd && !IsComparison(kind);
-}
-
 // For the kinds that take floats and give floats.
 void ApplyBinary(BinaryKind kind, const float* a, const float* b, float* result, size_t count);
 void ApplyBinary(BinaryKind kind, const float* a, float b, float* result, size_t count);

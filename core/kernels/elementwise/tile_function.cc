@@ -1,24 +1,13 @@
 #include "kernels/elementwise/tile_function.h"
 
 #include "kernels/elementwise/convert.h"
-#include "kernels/elementwise/elementwise.h"
 
 namespace sanderling {
 namespace {
 
-// In multiply-adds of a matrix product: a pass over memory, a polynomial, and a long function.
-enum Costs : uint8_t { kLight = 6, kMedium = 24, kHeavy = 96 };
-
-uint8_t CostOf(UnaryKind kind) {
-  using enum UnaryKind;
-  const bool is_light = kind < kExp || (kind >= kRelu && kind <= kThresholdedRelu) ||
-                        kind == kHardSigmoid || kind == kHardSwish || kind >= kAffine;
-  return is_light ? kLight : kMedium;
-}
-
-uint8_t CostOf(BinaryKind kind) {
-  using enum BinaryKind;
-  return kind == kPow || kind == kMod || kind == kFmod ? kHeavy : kLight;
+// In multiply-adds of a matrix product.
+uint8_t CostOf(Effort effort) {
+  return effort == Effort::kLight ? 6 : effort == Effort::kMedium ? 24 : 96;
 }
 
 }  // namespace
@@ -27,8 +16,8 @@ TileFunction::TileFunction(UnaryFunction function, ElementType type)
     : parameters_{function},
       type_(type),
       operand_count_(1),
-      cost_(CostOf(function.kind)),
-      gives_bools_(IsPredicate(function.kind)) {
+      cost_(CostOf(TraitsOf(function.kind).effort)),
+      gives_bools_(TraitsOf(function.kind).gives_bools) {
   // ONNX lets integers into a few functions of reals, such as Shrink.
   for (const ElementType candidate : {type, ComputeType(type), ElementType::kFloat64}) {
     compute_type_ = candidate;
@@ -43,9 +32,9 @@ TileFunction::TileFunction(BinaryKind kind, ElementType type)
       type_(type),
       compute_type_(type),
       operand_count_(2),
-      cost_(CostOf(kind)),
-      gives_bools_(IsComparison(kind)) {
-  if (exists() || IsBitwise(kind) || type == ElementType::kString) return;
+      cost_(CostOf(TraitsOf(kind).effort)),
+      gives_bools_(TraitsOf(kind).gives_bools) {
+  if (exists() || TraitsOf(kind).bitwise || type == ElementType::kString) return;
   compute_type_ = ComputeType(type);
   loop_ = FindBinaryLoop(kind, compute_type_);
 }

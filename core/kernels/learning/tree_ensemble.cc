@@ -79,7 +79,7 @@ HWY_INLINE void CastVotes(const Forest& forest, uint32_t leaf, double* sums) {
   const LeafVote* end = forest.votes + forest.first_vote[leaf + 1];
   for (const LeafVote* vote = forest.votes + forest.first_vote[leaf]; vote != end; ++vote) {
     double& sum = sums[vote->target * kBlockRows];
-    if (forest.rule <= VoteRule::kSum) {
+    if (AddsVotes(forest.rule)) {
       sum += vote->weight;
     } else if (!(forest.rule == VoteRule::kMin ? sum <= vote->weight : sum >= vote->weight)) {
       sum = vote->weight;
@@ -110,7 +110,7 @@ void Walk(const Forest& forest, const uint32_t* bins, size_t rows, double* sums)
 template <class T>
 void ScoreBlock(const Forest& forest, const T* x, size_t rows, size_t features, double* scores,
                 std::byte* scratch) {
-  const bool adds = forest.rule <= VoteRule::kSum;
+  const bool adds = AddsVotes(forest.rule);
   auto* sums = reinterpret_cast<double*>(scratch);
   auto* bins = reinterpret_cast<uint8_t*>(sums + forest.targets * kBlockRows);
   std::fill_n(sums, forest.targets * kBlockRows,

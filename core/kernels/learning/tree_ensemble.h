@@ -49,6 +49,10 @@ struct SweptTree {
 
 enum class VoteRule : uint8_t { kAverage, kSum, kMin, kMax };
 
+constexpr bool AddsVotes(VoteRule rule) {
+  return rule == VoteRule::kAverage || rule == VoteRule::kSum;
+}
+
 struct Forest {
   std::span<const BinnedFeature> columns;
   const int64_t* cuts;

@@ -12,7 +12,7 @@ std::span<const Dim> Taps(const Dims& weights) { return std::span(weights).subsp
 }  // namespace
 
 Convolution::Convolution(TransposedWindow geometry, int64_t groups, bool transposed)
-    : FusingOp(transposed ? "ConvTranspose" : "Conv", 3, {.weights = InputSet(1)}),
+    : FusingOp(transposed ? "ConvTranspose" : "Conv", 3, {.weights = InputSet(1), .affine = true}),
       geometry_(std::move(geometry)),
       groups_(groups),
       transposed_(transposed) {}
@@ -51,6 +51,13 @@ Facts Convolution::Infer(const Inputs& in) const {
   Dims sizes = transposed_ ? geometry_.OutputSizes(spatial, Taps(weights))
                            : window().OutputSizes(spatial, Taps(weights));
   return {Fact(type, ImageSizes(input.dim(0), std::move(sizes), outputs))};
+}
+
+std::optional<size_t> Convolution::OutputChannelAxis(const Fact& weights) const {
+  if (!transposed_) return 0;
+  if (groups_ == 1) return 1;
+  const bool is_depthwise = weights.dim(0) == groups_ && weights.dim(1) == 1;
+  return is_depthwise ? std::optional<size_t>(0) : std::nullopt;
 }
 
 ConvShape Convolution::FilterFor(const Inputs& in) const {
@@ -126,12 +133,6 @@ Cost Convolution::Count(const Inputs& in, const Facts& out) const {
   if (!in[1].has_rank()) return {.multiply_adds = Dim::Unknown()};
   const Dim per_element = Product(std::span(in[1].dims()).subspan(1));
   return {.multiply_adds = (transposed_ ? in[0] : out[0]).count() * per_element};
-}
-
-std::optional<std::string> Convolution::Attributes() const {
-  if (has_fused()) return std::nullopt;
-  return Format("groups={} {} {} {}", groups_, window(), geometry_.output_padding,
-                geometry_.output_shape);
 }
 
 }  // namespace sanderling

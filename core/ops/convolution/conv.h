@@ -3,13 +3,12 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
 
 #include "graph/builder.h"
 #include "kernels/convolution/conv.h"
 #include "ops/convolution/window.h"
-#include "ops/packing.h"
 #include "ops/elementwise/fused_steps.h"
+#include "ops/packing.h"
 
 namespace sanderling {
 
@@ -24,7 +23,7 @@ class Convolution : public FusingOp {
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
   Cost Count(const Inputs& in, const Facts& out) const override;
-  std::optional<std::string> Attributes() const override;
+  std::optional<size_t> OutputChannelAxis(const Fact& weights) const override;
 
   // Without the sizes of the input and the output: only the weights need be concrete.
   ConvShape FilterFor(const Inputs& in) const;

@@ -163,10 +163,4 @@ Dims ImageSizes(Dim batch, Dims spatial, Dim channels) {
   return spatial;
 }
 
-std::string ToString(const Window& window) {
-  return Format("kernel={} strides={} dilations={} pads={} auto_pad={} ceil={}", window.kernel,
-                window.strides, window.dilations, window.pads, static_cast<int>(window.auto_pad),
-                window.ceil_mode);
-}
-
 }  // namespace sanderling

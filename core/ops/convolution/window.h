@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <string>
 
 #include "graph/dim.h"
 #include "kernels/convolution/window_geometry.h"
@@ -57,9 +56,6 @@ std::span<const Dim> SpatialSizes(const Dims& channels_last);
 
 // The sizes of a channels-last tensor.
 Dims ImageSizes(Dim batch, Dims spatial, Dim channels);
-
-// For Op::Attributes.
-std::string ToString(const Window& window);
 
 }  // namespace sanderling
 

@@ -45,7 +45,10 @@ void ConvertInto(const Tensor& source, const Tensor& target, Narrowing narrowing
 }  // namespace
 
 Cast::Cast(ElementType to, Narrowing narrowing, bool is_implicit)
-    : Op("Cast"), to_(to), narrowing_(narrowing), is_implicit_(is_implicit) {}
+    : Op("Cast", {.elementwise = true}),
+      to_(to),
+      narrowing_(narrowing),
+      is_implicit_(is_implicit) {}
 
 Facts Cast::Infer(const Inputs& in) const {
   Require(to_ != kUndefined, "there is no type to cast to");
@@ -59,16 +62,7 @@ Kernel Cast::Prepare(const Inputs& in, const Facts& out) const {
   return [this](const Call& call) { ConvertInto(call.input(0), call.output(0), narrowing_); };
 }
 
-std::optional<std::string> Cast::Attributes() const {
-  std::string text = Format("to={}", to_);
-  if (!narrowing_.saturate) AppendItem(text, "saturate=0");
-  if (to_ == kFloat8E8M0)
-    AppendItem(text, Format("rounding={}", static_cast<int>(narrowing_.rounding)));
-  if (is_implicit_) AppendItem(text, "implicit");
-  return text;
-}
-
-BitCast::BitCast(ElementType to) : Op("BitCast"), to_(to) {}
+BitCast::BitCast(ElementType to) : Op("BitCast", {.elementwise = true}), to_(to) {}
 
 Facts BitCast::Infer(const Inputs& in) const {
   const ElementType from = in[0].type();
@@ -86,8 +80,6 @@ Kernel BitCast::Prepare(const Inputs& in, const Facts& out) const {
     ConvertElements(kUint8, call.in(0), bits, call.out(), call.input(0).count());
   };
 }
-
-std::optional<std::string> BitCast::Attributes() const { return Format("to={}", to_); }
 
 Wire CastTo(Builder& builder, Wire x, ElementType type) {
   return x->fact.type() == type ? x : builder.Add<Cast>({x}, type);

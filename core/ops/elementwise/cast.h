@@ -1,8 +1,7 @@
 #ifndef SANDERLING_OPS_ELEMENTWISE_CAST_H_
 #define SANDERLING_OPS_ELEMENTWISE_CAST_H_
 
-#include <optional>
-#include <string>
+#include <tuple>
 
 #include "graph/builder.h"
 #include "kernels/elementwise/convert.h"
@@ -12,7 +11,8 @@ namespace sanderling {
 // Converts each element: between numbers as ConvertElements does, and to and from decimal text.
 class Cast final : public Op {
  public:
-  explicit Cast(ElementType to, Narrowing narrowing = {}, bool is_implicit = false);
+  Cast(ElementType to, Narrowing narrowing, bool is_implicit);
+  static constexpr std::tuple kDefaults{std::ignore, Narrowing(), false};
 
   ElementType to() const { return to_; }
   Narrowing narrowing() const { return narrowing_; }
@@ -22,7 +22,6 @@ class Cast final : public Op {
 
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
-  std::optional<std::string> Attributes() const override;
 
  private:
   ElementType to_;
@@ -37,7 +36,6 @@ class BitCast final : public Op {
 
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
-  std::optional<std::string> Attributes() const override;
 
  private:
   ElementType to_;

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "ops/elementwise/broadcasting.h"
-#include "ops/elementwise/elementwise.h"
 
 namespace sanderling {
 namespace {
@@ -15,7 +14,7 @@ OpPtr OpOf(const ChainStep& step) {
 }  // namespace
 
 ElementwiseChain::ElementwiseChain(std::vector<ChainStep> steps)
-    : Op("ElementwiseChain"), steps_(std::move(steps)) {}
+    : ChainableOp("ElementwiseChain"), steps_(std::move(steps)) {}
 
 Facts ElementwiseChain::Infer(const Inputs& in) const {
   return {BroadcastFact(in, ElementType::kFloat32)};
@@ -35,21 +34,6 @@ Cost ElementwiseChain::Count(const Inputs& in, const Facts& out) const {
     total = {total.multiply_adds + cost.multiply_adds, total.divisions + cost.divisions};
   }
   return total;
-}
-
-// As `Mul($0, $1); LeakyRelu($2, alpha=0.1)`.
-std::optional<std::string> ElementwiseChain::Attributes() const {
-  std::string text;
-  for (const ChainStep& step : steps_) {
-    std::string arguments;
-    for (size_t i = 0; i < step.operand_count(); ++i) {
-      AppendItem(arguments, Format("${}", step.operands[i]));
-    }
-    const OpPtr op = OpOf(step);
-    if (const std::string own = *op->Attributes(); !own.empty()) AppendItem(arguments, own);
-    AppendItem(text, Format("{}({})", op->name(), arguments), "; ");
-  }
-  return text;
 }
 
 }  // namespace sanderling

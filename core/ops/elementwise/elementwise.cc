@@ -1,35 +1,14 @@
 #include "ops/elementwise/elementwise.h"
 
-#include <bit>
 #include <cstdint>
-#include <iterator>
 
 #include "kernels/elementwise/tile_function.h"
 #include "ops/elementwise/broadcasting.h"
 #include "ops/elementwise/cast.h"
 #include "ops/elementwise/symbolic_elements.h"
-#include "ops/text/number_text.h"
 
 namespace sanderling {
 namespace {
-
-constexpr const char* kUnaryNames[] = {
-    "Abs",        "Neg",    "Sign",     "Ceil",       "Floor",     "Round",
-    "Reciprocal", "Sqrt",   "Rsqrt",    "Square",     "Cube",      "Exp",
-    "Log",        "Erf",    "Sin",      "Cos",        "Tan",       "Asin",
-    "Acos",       "Atan",   "Sinh",     "Cosh",       "Tanh",      "Asinh",
-    "Acosh",      "Atanh",  "Relu",     "Clamp",      "LeakyRelu", "ThresholdedRelu",
-    "Elu",        "Selu",   "Celu",     "Shrink",     "Sigmoid",   "HardSigmoid",
-    "HardSwish",  "Swish",  "Softplus", "Softsign",   "Mish",      "Gelu",
-    "GeluTanh",   "Affine", "Not",      "BitwiseNot", "IsNaN",     "IsInf"};
-static_assert(std::size(kUnaryNames) == static_cast<size_t>(UnaryKind::kIsInf) + 1);
-
-constexpr const char* kBinaryNames[] = {
-    "Add",  "Sub",         "Mul",        "Div",           "Pow",         "Mod",
-    "Fmod", "Min",         "Max",        "PRelu",         "And",         "Or",
-    "Xor",  "ShiftLeft",   "ShiftRight", "RotateLeft",    "RotateRight", "Equal",
-    "Less", "LessOrEqual", "Greater",    "GreaterOrEqual"};
-static_assert(std::size(kBinaryNames) == static_cast<size_t>(BinaryKind::kGreaterOrEqual) + 1);
 
 // Three loads and a store, as ParallelFor counts them.
 constexpr size_t kWhereCost = 8;
@@ -55,7 +34,9 @@ Kernel KernelOf(const TileFunction& function, const Inputs& in, const Fact& resu
 
 }  // namespace
 
-Unary::Unary(UnaryFunction function) : Op(Name(function.kind)), function_(function) {}
+Unary::Unary(UnaryFunction function) : ChainableOp(Name(function.kind)), function_(function) {}
+
+std::vector<ChainStep> Unary::Steps() const { return {{.is_unary = true, .unary = function_}}; }
 
 Facts Unary::Infer(const Inputs& in) const {
   const Fact result = ResultOf(TileFunction(function_, in[0].type()), in);
@@ -68,21 +49,13 @@ Kernel Unary::Prepare(const Inputs& in, const Facts& out) const {
 }
 
 Cost Unary::Count(const Inputs& in, const Facts& out) const {
-  const bool divides =
-      function_.kind == UnaryKind::kReciprocal || function_.kind == UnaryKind::kRsqrt;
-  return divides ? Cost{.divisions = out[0].count()} : Cost{.multiply_adds = out[0].count()};
+  return TraitsOf(function_.kind).divides ? Cost{.divisions = out[0].count()}
+                                          : Cost{.multiply_adds = out[0].count()};
 }
 
-std::optional<std::string> Unary::Attributes() const {
-  std::string text;
-  for (const auto& [name, value] :
-       {std::pair{"alpha=", function_.alpha}, {"beta=", function_.beta}}) {
-    if (std::bit_cast<uint32_t>(value) != 0) AppendItem(text, name + ShortestText(value));
-  }
-  return text;
-}
+Binary::Binary(BinaryKind kind) : ChainableOp(Name(kind)), kind_(kind) {}
 
-Binary::Binary(BinaryKind kind) : Op(Name(kind)), kind_(kind) {}
+std::vector<ChainStep> Binary::Steps() const { return {{.binary = kind_, .operands = {0, 1}}}; }
 
 Facts Binary::Infer(const Inputs& in) const {
   Require(in[0].type() == in[1].type(), "the operands must have one type, but are {} and {}",
@@ -97,14 +70,11 @@ Kernel Binary::Prepare(const Inputs& in, const Facts& out) const {
 }
 
 Cost Binary::Count(const Inputs& in, const Facts& out) const {
-  using enum BinaryKind;
-  if (kind_ == kDiv || kind_ == kMod || kind_ == kFmod) return {.divisions = out[0].count()};
-  return {.multiply_adds = kind_ <= kPow || kind_ == kPRelu ? out[0].count() : 0};
+  if (TraitsOf(kind_).divides) return {.divisions = out[0].count()};
+  return {.multiply_adds = TraitsOf(kind_).multiply_adds ? out[0].count() : 0};
 }
 
-std::optional<std::string> Binary::Attributes() const { return ""; }
-
-Where::Where() : Op("Where") {}
+Where::Where() : Op("Where", {.elementwise = true}) {}
 
 Facts Where::Infer(const Inputs& in) const {
   Require(in[0].type() == ElementType::kBool, "the condition must be bool, but is {}",
@@ -126,12 +96,6 @@ Kernel Where::Prepare(const Inputs& in, const Facts& out) const {
   };
   return std::move(kernel).InPlace(has_strings ? 0 : InputSet(1, 2));
 }
-
-std::optional<std::string> Where::Attributes() const { return ""; }
-
-std::string_view Name(UnaryKind kind) { return kUnaryNames[static_cast<size_t>(kind)]; }
-
-std::string_view Name(BinaryKind kind) { return kBinaryNames[static_cast<size_t>(kind)]; }
 
 Wire Apply(Builder& builder, UnaryFunction function, Wire x) {
   return builder.Add<Unary>({x}, function);

@@ -2,27 +2,35 @@
 #ifndef SANDERLING_OPS_ELEMENTWISE_ELEMENTWISE_H_
 #define SANDERLING_OPS_ELEMENTWISE_ELEMENTWISE_H_
 
-#include <optional>
-#include <string>
 #include <string_view>
+#include <vector>
 
 #include "graph/builder.h"
+#include "kernels/elementwise/chain.h"
 #include "kernels/elementwise/functions.h"
 
 namespace sanderling {
 
+// An element-wise operator that an ElementwiseChain can take in, where its result is float32.
+class ChainableOp : public Op {
+ public:
+  explicit ChainableOp(std::string_view name) : Op(name, {.elementwise = true}) {}
+
+  virtual std::vector<ChainStep> Steps() const = 0;
+};
+
 // Named for its function, as "Sigmoid". The result has the operand's type, or is bool for kIsNan
 // and kIsInf.
-class Unary final : public Op {
+class Unary final : public ChainableOp {
  public:
   explicit Unary(UnaryFunction function);
 
   UnaryFunction function() const { return function_; }
 
+  std::vector<ChainStep> Steps() const override;
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
   Cost Count(const Inputs& in, const Facts& out) const override;
-  std::optional<std::string> Attributes() const override;
 
  private:
   UnaryFunction function_;
@@ -30,16 +38,16 @@ class Unary final : public Op {
 
 // Named for its kind, as "Add". The operands have one type and broadcast. The result has that type,
 // or is bool for a comparison. Integers wrap around, but a division fails if it has no result.
-class Binary final : public Op {
+class Binary final : public ChainableOp {
  public:
   explicit Binary(BinaryKind kind);
 
   BinaryKind kind() const { return kind_; }
 
+  std::vector<ChainStep> Steps() const override;
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
   Cost Count(const Inputs& in, const Facts& out) const override;
-  std::optional<std::string> Attributes() const override;
 
  private:
   BinaryKind kind_;
@@ -52,11 +60,7 @@ class Where final : public Op {
 
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
-  std::optional<std::string> Attributes() const override;
 };
-
-std::string_view Name(UnaryKind kind);
-std::string_view Name(BinaryKind kind);
 
 Wire Apply(Builder& builder, UnaryFunction function, Wire x);
 Wire Apply(Builder& builder, BinaryKind kind, Wire a, Wire b);

@@ -1,9 +1,18 @@
 #include "ops/elementwise/fused_steps.h"
 
 namespace sanderling {
+namespace {
+
+// The columns of an epilogue are the channels.
+OpTraits WithChannelsLast(OpTraits traits) {
+  traits.channels_last = true;
+  return traits;
+}
+
+}  // namespace
 
 FusingOp::FusingOp(std::string_view name, size_t own_inputs, OpTraits traits)
-    : Op(name, traits), own_inputs_(own_inputs) {}
+    : Op(name, WithChannelsLast(traits)), own_inputs_(own_inputs) {}
 
 bool FusingOp::has_fused() const {
   const Epilogue none;
@@ -13,7 +22,13 @@ bool FusingOp::has_fused() const {
 OpPtr FusingOp::WithFused(const Epilogue& fused) const {
   FusingOp* copy = Clone();
   copy->fused_ = fused;
-  return AdoptOp(copy);
+  if (!own_attributes_) copy->own_attributes_ = attributes();
+  return AdoptOp(copy, {copy->own_attributes_, fused.min, fused.max,
+                        std::span(fused.steps).first(fused.step_count)});
+}
+
+std::optional<size_t> FusingOp::OutputChannelAxis(const Fact& /*weights*/) const {
+  return std::nullopt;
 }
 
 Epilogue FusingOp::BindEpilogue(const Call& call) const {

@@ -3,6 +3,7 @@
 #define SANDERLING_OPS_ELEMENTWISE_FUSED_STEPS_H_
 
 #include <cstddef>
+#include <optional>
 #include <string_view>
 
 #include "graph/op.h"
@@ -25,6 +26,10 @@ class FusingOp : public Op {
   // This operator with another epilogue.
   OpPtr WithFused(const Epilogue& fused) const;
 
+  // For an affine operator: the axis of `weights` that runs over all its output channels, if one
+  // does.
+  virtual std::optional<size_t> OutputChannelAxis(const Fact& weights) const;
+
   // The epilogue with the operands of `call`. Its columns are the last axis of output 0.
   Epilogue BindEpilogue(const Call& call) const;
 
@@ -34,6 +39,8 @@ class FusingOp : public Op {
 
   size_t own_inputs_;
   Epilogue fused_;
+  // Those that it was made with, once WithFused has added to them.
+  std::optional<OpAttributes> own_attributes_;
 };
 
 }  // namespace sanderling

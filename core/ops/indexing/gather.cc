@@ -9,7 +9,7 @@
 
 namespace sanderling {
 
-Gather::Gather(int64_t axis) : Op("Gather"), axis_(axis) {}
+Gather::Gather(int64_t axis) : Op("Gather", {.selects = InputSet(0)}), axis_(axis) {}
 
 Facts Gather::Infer(const Inputs& in) const {
   const Fact& data = in[0];
@@ -41,9 +41,8 @@ Kernel Gather::Prepare(const Inputs& in, const Facts& out) const {
       count);
 }
 
-std::optional<std::string> Gather::Attributes() const { return Format("axis={}", axis_); }
-
-GatherElements::GatherElements(int64_t axis) : Op("GatherElements"), axis_(axis) {}
+GatherElements::GatherElements(int64_t axis)
+    : Op("GatherElements", {.selects = InputSet(0)}), axis_(axis) {}
 
 Facts GatherElements::Infer(const Inputs& in) const {
   CheckElementIndices(in[0], in[1], axis_);
@@ -64,7 +63,8 @@ Kernel GatherElements::Prepare(const Inputs& in, const Facts& out) const {
       count);
 }
 
-GatherNd::GatherNd(int64_t batch_axes) : Op("GatherND"), batch_axes_(batch_axes) {}
+GatherNd::GatherNd(int64_t batch_axes)
+    : Op("GatherND", {.selects = InputSet(0)}), batch_axes_(batch_axes) {}
 
 Facts GatherNd::Infer(const Inputs& in) const {
   return {SlicesAtCoordinates(in[0], in[1], batch_axes_)};

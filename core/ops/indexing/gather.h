@@ -2,8 +2,7 @@
 #define SANDERLING_OPS_INDEXING_GATHER_H_
 
 #include <cstdint>
-#include <optional>
-#include <string>
+#include <tuple>
 
 #include "graph/builder.h"
 
@@ -12,14 +11,14 @@ namespace sanderling {
 // Inputs: data, indices (int32 or int64; a negative one counts from the back).
 class Gather final : public Op {
  public:
-  explicit Gather(int64_t axis = 0);
+  explicit Gather(int64_t axis);
+  static constexpr std::tuple kDefaults{int64_t{0}};
 
   // Counted from the back if negative.
   int64_t axis() const { return axis_; }
 
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
-  std::optional<std::string> Attributes() const override;
 
  private:
   int64_t axis_;
@@ -40,7 +39,7 @@ class GatherElements final : public Op {
 // Inputs: data, indices whose last axis holds coordinates. Both start with the same `batch_axes`.
 class GatherNd final : public Op {
  public:
-  explicit GatherNd(int64_t batch_axes = 0);
+  explicit GatherNd(int64_t batch_axes);
 
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;

@@ -1,19 +1,27 @@
 #include "ops/integer/byte_maps.h"
 
-#include <iterator>
-
 #include "ops/elementwise/broadcasting.h"
 #include "ops/integer/quantize.h"
 
 namespace sanderling {
 namespace {
 
-// In the order of BinaryKind.
-constexpr const char* kNames[] = {"QuantizedAdd", "QuantizedSub", "QuantizedMul", "QuantizedDiv"};
+// Null for a function that has no kernel on bytes.
+const char* NameOf(BinaryKind kind) {
+  // clang-format off
+  switch (kind) {
+    case BinaryKind::kAdd: return "QuantizedAdd";
+    case BinaryKind::kSub: return "QuantizedSub";
+    case BinaryKind::kMul: return "QuantizedMul";
+    case BinaryKind::kDiv: return "QuantizedDiv";
+    default: return nullptr;
+  }
+  // clang-format on
+}
 
 }  // namespace
 
-ByteTable::ByteTable() : Op("ByteTable") {}
+ByteTable::ByteTable() : Op("ByteTable", {.aligned = InputSet(0)}) {}
 
 Facts ByteTable::Infer(const Inputs& in) const {
   Require(IsByte(in[0].type()) && IsByte(in[1].type()) && in[1].count() == 256,
@@ -29,14 +37,15 @@ Kernel ByteTable::Prepare(const Inputs& /*in*/, const Facts& /*out*/) const {
       .InPlace();
 }
 
-std::optional<std::string> ByteTable::Attributes() const { return ""; }
+std::optional<Commuted> ByteTable::Commute(const Inputs& /*in*/,
+                                           const Shape& /*permutation*/) const {
+  return Commuted();
+}
 
 QuantizedBinary::QuantizedBinary(const ByteArithmetic& arithmetic)
-    : Op(kNames[static_cast<size_t>(arithmetic.kind)]), arithmetic_(arithmetic) {}
+    : Op(NameOf(arithmetic.kind), {.elementwise = true}), arithmetic_(arithmetic) {}
 
-bool QuantizedBinary::Covers(BinaryKind kind) {
-  return static_cast<size_t>(kind) < std::size(kNames);
-}
+bool QuantizedBinary::Covers(BinaryKind kind) { return NameOf(kind) != nullptr; }
 
 Facts QuantizedBinary::Infer(const Inputs& in) const {
   Require(IsByte(in[0].type()) && IsByte(in[1].type()), "it takes int8 or uint8");

@@ -3,7 +3,6 @@
 #define SANDERLING_OPS_INTEGER_BYTE_MAPS_H_
 
 #include <optional>
-#include <string>
 
 #include "graph/op.h"
 #include "kernels/integer/byte_maps.h"
@@ -17,7 +16,7 @@ class ByteTable final : public Op {
 
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
-  std::optional<std::string> Attributes() const override;
+  std::optional<Commuted> Commute(const Inputs& in, const Shape& permutation) const override;
 };
 
 // Inputs: two tensors of bytes, which broadcast. Named for its kind, as "QuantizedAdd".

@@ -7,7 +7,8 @@
 
 namespace sanderling {
 
-UnpackNibbles::UnpackNibbles(ElementType type) : Op("UnpackNibbles", {.dequantizes = true}), type_(type) {}
+UnpackNibbles::UnpackNibbles(ElementType type)
+    : Op("UnpackNibbles", {.dequantizes = true}), type_(type) {}
 
 Facts UnpackNibbles::Infer(const Inputs& in) const {
   if (!in[0].has_rank()) return {Fact::Unranked(type_)};
@@ -22,7 +23,5 @@ Kernel UnpackNibbles::Prepare(const Inputs& /*in*/, const Facts& /*out*/) const 
     UnpackInPlace(call.output(0));
   };
 }
-
-std::optional<std::string> UnpackNibbles::Attributes() const { return Format("to={}", type_); }
 
 }  // namespace sanderling

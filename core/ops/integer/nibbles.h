@@ -1,9 +1,6 @@
 #ifndef SANDERLING_OPS_INTEGER_NIBBLES_H_
 #define SANDERLING_OPS_INTEGER_NIBBLES_H_
 
-#include <optional>
-#include <string>
-
 #include "graph/op.h"
 
 namespace sanderling {
@@ -15,7 +12,6 @@ class UnpackNibbles final : public Op {
 
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
-  std::optional<std::string> Attributes() const override;
 
  private:
   ElementType type_;

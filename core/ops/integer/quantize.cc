@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ops/movement/transpose.h"
 #include "ops/operands.h"
 
 namespace sanderling {
@@ -22,8 +23,16 @@ void RequireFloat32(const Fact& fact, const char* role) {
 }  // namespace
 
 LinearQuantization::LinearQuantization(std::string_view name, int64_t axis, int64_t block_size,
-                                       OpTraits traits)
-    : Op(name, traits), axis_(axis), block_size_(block_size) {}
+                                       bool dequantizes)
+    : Op(name, {.dequantizes = dequantizes, .aligned = InputSet(0)}),
+      axis_(axis),
+      block_size_(block_size) {}
+
+std::optional<Commuted> LinearQuantization::Commute(const Inputs& in,
+                                                    const Shape& permutation) const {
+  if (block_size_ != 0) return std::nullopt;
+  return Commuted{in[1].count() == 1 ? nullptr : Along(AxisBefore(permutation, axis_))};
+}
 
 void LinearQuantization::CheckParameters(const Inputs& in, ElementType quantized) const {
   const Fact& x = in[0];
@@ -58,7 +67,7 @@ QuantizedLayout LinearQuantization::Layout(const Inputs& in, ElementType quantiz
 }
 
 DequantizeLinear::DequantizeLinear(int64_t axis, int64_t block_size)
-    : LinearQuantization("DequantizeLinear", axis, block_size, {.dequantizes = true}) {}
+    : LinearQuantization("DequantizeLinear", axis, block_size, /*dequantizes=*/true) {}
 
 OpPtr DequantizeLinear::Along(int64_t axis) const {
   return MakeOp<DequantizeLinear>(axis, block_size());
@@ -75,12 +84,9 @@ Kernel DequantizeLinear::Prepare(const Inputs& in, const Facts& /*out*/) const {
   };
 }
 
-std::optional<std::string> DequantizeLinear::Attributes() const {
-  return Format("axis={} block={}", axis(), block_size());
-}
-
 QuantizeLinear::QuantizeLinear(const QuantizeOptions& options)
-    : LinearQuantization("QuantizeLinear", options.axis, options.block_size), options_(options) {}
+    : LinearQuantization("QuantizeLinear", options.axis, options.block_size, /*dequantizes=*/false),
+      options_(options) {}
 
 OpPtr QuantizeLinear::Along(int64_t axis) const {
   QuantizeOptions options = options_;
@@ -104,11 +110,6 @@ Kernel QuantizeLinear::Prepare(const Inputs& in, const Facts& /*out*/) const {
   };
 }
 
-std::optional<std::string> QuantizeLinear::Attributes() const {
-  return Format("to={} axis={} block={} precision={} saturate={}", options_.to, axis(),
-                block_size(), options_.precision, options_.saturate);
-}
-
 QuantizationRange::QuantizationRange() : Op("QuantizationRange") {}
 
 Facts QuantizationRange::Infer(const Inputs& in) const {
@@ -122,8 +123,6 @@ Kernel QuantizationRange::Prepare(const Inputs& /*in*/, const Facts& /*out*/) co
                   call.out<uint8_t>(1));
   };
 }
-
-std::optional<std::string> QuantizationRange::Attributes() const { return ""; }
 
 bool IsByte(ElementType type) { return type == kInt8 || type == kUint8; }
 

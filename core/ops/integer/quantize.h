@@ -4,8 +4,8 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <string_view>
+#include <tuple>
 
 #include "graph/builder.h"
 #include "kernels/integer/quantize.h"
@@ -22,9 +22,10 @@ class LinearQuantization : public Op {
 
   // This operator along another axis.
   virtual OpPtr Along(int64_t axis) const = 0;
+  std::optional<Commuted> Commute(const Inputs& in, const Shape& permutation) const override;
 
  protected:
-  LinearQuantization(std::string_view name, int64_t axis, int64_t block_size, OpTraits traits = {});
+  LinearQuantization(std::string_view name, int64_t axis, int64_t block_size, bool dequantizes);
 
   void CheckParameters(const Inputs& in, ElementType quantized) const;
   // Without the pointers to the parameters.
@@ -38,12 +39,12 @@ class LinearQuantization : public Op {
 // The result is float32.
 class DequantizeLinear final : public LinearQuantization {
  public:
-  explicit DequantizeLinear(int64_t axis = 1, int64_t block_size = 0);
+  DequantizeLinear(int64_t axis, int64_t block_size);
+  static constexpr std::tuple kDefaults{int64_t{1}, int64_t{0}};
 
   OpPtr Along(int64_t axis) const override;
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
-  std::optional<std::string> Attributes() const override;
 };
 
 struct QuantizeOptions {
@@ -66,7 +67,6 @@ class QuantizeLinear final : public LinearQuantization {
   OpPtr Along(int64_t axis) const override;
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
-  std::optional<std::string> Attributes() const override;
 
  private:
   QuantizeOptions options_;
@@ -79,7 +79,6 @@ class QuantizationRange final : public Op {
 
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
-  std::optional<std::string> Attributes() const override;
 };
 
 // Whether `type` is int8 or uint8.

@@ -14,7 +14,7 @@ namespace sanderling {
 class Lookup final : public Op {
  public:
   // An element that is no key gives the number of keys, or fails if it `must_find`.
-  explicit Lookup(const Tensor& keys, bool must_find = false);
+  Lookup(const Tensor& keys, bool must_find);
 
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;

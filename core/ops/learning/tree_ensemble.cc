@@ -16,9 +16,13 @@ namespace {
 constexpr size_t kMaxSweptLeaves = 255;
 constexpr size_t kMaxSweptCuts = 255;
 
+bool TestsOrder(SplitTest test) {
+  return test != SplitTest::kEqual && test != SplitTest::kNotEqual && test != SplitTest::kMember;
+}
+
 // Comparisons that a split takes: one for an order, and two to close in on each value.
 size_t ComparisonCount(const TreeDescription::Split& split) {
-  return split.test < SplitTest::kEqual ? 1 : std::max<size_t>(2 * split.values.size(), 1);
+  return TestsOrder(split.test) ? 1 : std::max<size_t>(2 * split.values.size(), 1);
 }
 
 // Turns splits of every kind into nodes that ask whether a key is above a cut.
@@ -33,13 +37,15 @@ class Comparisons {
     feature_ = split.feature;
     bool nan_passes = split.nan_passes;
     if (split.values.empty()) return Add(INT64_MAX - 1, nan_passes, if_false, if_true);
-    if (split.test < SplitTest::kEqual) {
+    if (TestsOrder(split.test)) {
       const double threshold = split.values[0];
       if (std::isnan(threshold)) return Add(INT64_MAX - 1, nan_passes, if_false, if_true);
       const bool strict =
           split.test == SplitTest::kLess || split.test == SplitTest::kGreaterOrEqual;
       const int64_t cut = OrderedKey(threshold) - (strict ? 1 : 0);
-      if (split.test <= SplitTest::kLess) return Add(cut, !nan_passes, if_true, if_false);
+      if (split.test == SplitTest::kLess || split.test == SplitTest::kLessOrEqual) {
+        return Add(cut, !nan_passes, if_true, if_false);
+      }
       return Add(cut, nan_passes, if_false, if_true);
     }
     if (split.test == SplitTest::kNotEqual) {
@@ -156,7 +162,7 @@ void TreeEnsemble::RequireAcyclic() const {
 }
 
 bool TreeEnsemble::LayOutSweep() {
-  if (rule_ > VoteRule::kSum) return false;
+  if (!AddsVotes(rule_)) return false;
   for (const BinnedFeature& column : columns_) {
     if (column.cut_count > kMaxSweptCuts) return false;
   }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "ops/movement/copy_kernels.h"
+#include "ops/movement/transpose.h"
 #include "ops/shapes/contents.h"
 
 namespace sanderling {
@@ -31,7 +32,8 @@ Dims PartSizes(const Fact& listed, Dim total, size_t parts) {
 
 }  // namespace
 
-Concat::Concat(int64_t axis) : Op("Concat"), axis_(axis) {}
+Concat::Concat(int64_t axis)
+    : Op("Concat", {.selects = kAllInputs, .aligned = kAllInputs}), axis_(axis) {}
 
 Facts Concat::Infer(const Inputs& in) const {
   const ElementType type = in[0].type();
@@ -80,10 +82,14 @@ Kernel Concat::Prepare(const Inputs& in, const Facts& out) const {
   };
 }
 
-std::optional<std::string> Concat::Attributes() const { return Format("axis={}", axis_); }
+std::optional<Commuted> Concat::Commute(const Inputs& /*in*/, const Shape& permutation) const {
+  return Commuted{MakeOp<Concat>(AxisBefore(permutation, axis_))};
+}
 
 Split::Split(int64_t axis, size_t parts)
-    : Op("Split", {.parameters = InputSet(1)}), axis_(axis), parts_(parts) {
+    : Op("Split", {.parameters = InputSet(1), .selects = InputSet(0), .aligned = InputSet(0)}),
+      axis_(axis),
+      parts_(parts) {
   Require(parts > 0, "there must be at least one output");
 }
 
@@ -119,8 +125,8 @@ Kernel Split::Prepare(const Inputs& in, const Facts& out) const {
   };
 }
 
-std::optional<std::string> Split::Attributes() const {
-  return Format("axis={} parts={}", axis_, parts_);
+std::optional<Commuted> Split::Commute(const Inputs& /*in*/, const Shape& permutation) const {
+  return Commuted{MakeOp<Split>(AxisBefore(permutation, axis_), parts_)};
 }
 
 Wire Concatenated(Builder& builder, const Wires& parts, int64_t axis) {

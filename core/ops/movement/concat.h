@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <string>
 
 #include "graph/builder.h"
 
@@ -19,7 +18,7 @@ class Concat final : public Op {
 
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
-  std::optional<std::string> Attributes() const override;
+  std::optional<Commuted> Commute(const Inputs& in, const Shape& permutation) const override;
 
  private:
   int64_t axis_;
@@ -36,7 +35,7 @@ class Split final : public Op {
 
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
-  std::optional<std::string> Attributes() const override;
+  std::optional<Commuted> Commute(const Inputs& in, const Shape& permutation) const override;
 
  private:
   int64_t axis_;

@@ -1,6 +1,5 @@
 #include "ops/movement/expand.h"
 
-#include <cstring>
 #include <utility>
 
 #include "ops/movement/copy_kernels.h"
@@ -21,8 +20,6 @@ Kernel Expand::Prepare(const Inputs& in, const Facts& out) const {
   return ReadBox(in[0].type(), out[0].shape(), {BroadcastStrides(in[0].shape(), out[0].rank())});
 }
 
-std::optional<std::string> Expand::Attributes() const { return ""; }
-
 ConstantOfShape::ConstantOfShape(Tensor value)
     : Op("ConstantOfShape", {.parameters = InputSet(0)}), value_(std::move(value)) {
   Require(value_.count() == 1, "the value has {} elements, not 1", value_.count());
@@ -39,16 +36,9 @@ Kernel ConstantOfShape::Prepare(const Inputs& in, const Facts& out) const {
   };
 }
 
-std::optional<std::string> ConstantOfShape::Attributes() const {
-  if (value_.type() == ElementType::kString) return std::nullopt;
-  uint64_t bits = 0;
-  std::memcpy(&bits, value_.data(), value_.byte_size());
-  return Format("{} bits={}", value_.type(), bits);
-}
+Tiling::Tiling() : Op("Tile", {.parameters = InputSet(1)}) {}
 
-Tile::Tile() : Op("Tile", {.parameters = InputSet(1)}) {}
-
-Facts Tile::Infer(const Inputs& in) const {
+Facts Tiling::Infer(const Inputs& in) const {
   const Fact& data = in[0];
   const std::optional<Dims> repeats = ListedDims(in[1]);
   if (!data.has_rank()) return {data.Like()};
@@ -65,7 +55,7 @@ Facts Tile::Infer(const Inputs& in) const {
   return CarryContents(*this, in, {Fact(data.type(), std::move(dims))});
 }
 
-Kernel Tile::Prepare(const Inputs& in, const Facts& out) const {
+Kernel Tiling::Prepare(const Inputs& in, const Facts& out) const {
   const Shape shape = in[0].shape();
   const Shape strides = shape.Strides();
   Ints sizes(2 * shape.size());
@@ -77,8 +67,6 @@ Kernel Tile::Prepare(const Inputs& in, const Facts& out) const {
   }
   return ReadBox(in[0].type(), sizes, {from_strides});
 }
-
-std::optional<std::string> Tile::Attributes() const { return ""; }
 
 Wire ZerosOfShape(Builder& builder, ElementType type, Wire sizes) {
   return builder.Add<ConstantOfShape>({sizes}, Tensor::Zeros(type, {}));

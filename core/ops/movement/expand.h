@@ -2,9 +2,6 @@
 #ifndef SANDERLING_OPS_MOVEMENT_EXPAND_H_
 #define SANDERLING_OPS_MOVEMENT_EXPAND_H_
 
-#include <optional>
-#include <string>
-
 #include "graph/builder.h"
 
 namespace sanderling {
@@ -16,7 +13,6 @@ class Expand final : public Op {
 
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
-  std::optional<std::string> Attributes() const override;
 };
 
 // Input: sizes.
@@ -29,20 +25,18 @@ class ConstantOfShape final : public Op {
 
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
-  std::optional<std::string> Attributes() const override;
 
  private:
   Tensor value_;
 };
 
-// Inputs: data, repeats for each axis.
-class Tile final : public Op {
+// ONNX's Tile. Inputs: data, repeats for each axis.
+class Tiling final : public Op {
  public:
-  Tile();
+  Tiling();
 
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
-  std::optional<std::string> Attributes() const override;
 };
 
 // Zeros of `type`, with the shape that the vector `sizes` holds.

@@ -6,6 +6,7 @@
 
 #include "base/limits.h"
 #include "ops/movement/copy_kernels.h"
+#include "ops/movement/transpose.h"
 #include "ops/shapes/contents.h"
 
 namespace sanderling {
@@ -65,7 +66,8 @@ const std::byte* PadValue(const Call& call) {
 
 }  // namespace
 
-Pad::Pad(PadMode mode) : Op("Pad", {.parameters = InputSet(1, kAxesInput)}), mode_(mode) {}
+Pad::Pad(PadMode mode)
+    : Op("Pad", {.parameters = InputSet(1, kAxesInput), .aligned = InputSet(0)}), mode_(mode) {}
 
 std::optional<Ints> Pad::Axes(const Inputs& in) {
   if (!in[0].has_rank()) return std::nullopt;
@@ -148,9 +150,10 @@ Kernel Pad::Prepare(const Inputs& in, const Facts& out) const {
   };
 }
 
-std::optional<std::string> Pad::Attributes() const {
-  constexpr const char* kNames[] = {"constant", "reflect", "edge", "wrap"};
-  return kNames[static_cast<size_t>(mode_)];
+std::optional<Commuted> Pad::Commute(const Inputs& in, const Shape& permutation) const {
+  const std::optional<Ints> axes = Axes(in);
+  if (!axes) return std::nullopt;
+  return Commuted{.axes_input = kAxesInput, .axes = AxesBefore(permutation, *axes)};
 }
 
 }  // namespace sanderling

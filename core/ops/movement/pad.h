@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <string>
+#include <tuple>
 
 #include "graph/builder.h"
 
@@ -18,19 +18,19 @@ class Pad final : public Op {
  public:
   static constexpr size_t kAxesInput = 3;
 
-  explicit Pad(PadMode mode = PadMode::kConstant);
+  explicit Pad(PadMode mode);
+  static constexpr std::tuple kDefaults{PadMode::kConstant};
 
   PadMode mode() const { return mode_; }
 
-  // The padded axes, counted from the front, if they are known. Given as input kAxesInput, they or
-  // their images under a permutation go with the other inputs as they are.
+  // The padded axes, counted from the front, if they are known.
   static std::optional<Ints> Axes(const Inputs& in);
   // The amounts before every axis of the data and then after every axis, if the axes are known.
   static std::optional<Dims> Amounts(const Inputs& in);
 
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
-  std::optional<std::string> Attributes() const override;
+  std::optional<Commuted> Commute(const Inputs& in, const Shape& permutation) const override;
 
  private:
   PadMode mode_;

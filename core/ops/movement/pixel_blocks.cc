@@ -16,7 +16,8 @@ Dim DivideExactly(Dim size, int64_t divisor, std::string_view what) {
 }  // namespace
 
 PixelBlocks::PixelBlocks(Direction direction, int64_t side, Order order)
-    : Op(direction == Direction::kDepthToSpace ? "DepthToSpace" : "SpaceToDepth"),
+    : Op(direction == Direction::kDepthToSpace ? "DepthToSpace" : "SpaceToDepth",
+         {.selects = InputSet(0)}),
       direction_(direction),
       side_(side),
       order_(order) {
@@ -52,10 +53,6 @@ Kernel PixelBlocks::Prepare(const Inputs& in, const Facts& out) const {
   return CopyKernel(StridedCopy(ByteWidth(in[0].type()), sizes,
                                 {to_space ? deep_strides : shallow_strides},
                                 {to_space ? shallow_strides : deep_strides}));
-}
-
-std::optional<std::string> PixelBlocks::Attributes() const {
-  return Format("side={}{}", side_, order_ == Order::kChannelMajor ? " channel_major" : "");
 }
 
 }  // namespace sanderling

@@ -2,8 +2,6 @@
 #define SANDERLING_OPS_MOVEMENT_PIXEL_BLOCKS_H_
 
 #include <cstdint>
-#include <optional>
-#include <string>
 
 #include "graph/op.h"
 
@@ -21,7 +19,6 @@ class PixelBlocks final : public Op {
 
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
-  std::optional<std::string> Attributes() const override;
 
  private:
   Direction direction_;

@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "ops/movement/copy_kernels.h"
+#include "ops/movement/transpose.h"
 #include "ops/shapes/contents.h"
 
 namespace sanderling {
@@ -47,7 +48,10 @@ Dims OnePerAxis(const Fact& list, std::string_view name, size_t count) {
 
 }  // namespace
 
-Slice::Slice() : Op("Slice", {.parameters = InputSet(1, 2, kAxesInput, kStepsInput)}) {}
+Slice::Slice()
+    : Op("Slice", {.parameters = InputSet(1, 2, kAxesInput, kStepsInput),
+                   .selects = InputSet(0),
+                   .aligned = InputSet(0)}) {}
 
 std::optional<Ints> Slice::Axes(const Inputs& in) {
   const std::optional<Dims> starts = ListedDims(in[1]);
@@ -92,7 +96,11 @@ Kernel Slice::Prepare(const Inputs& in, const Facts& out) const {
   return ReadBox(in[0].type(), out[0].shape(), {strides, offset});
 }
 
-std::optional<std::string> Slice::Attributes() const { return ""; }
+std::optional<Commuted> Slice::Commute(const Inputs& in, const Shape& permutation) const {
+  const std::optional<Ints> axes = Axes(in);
+  if (!axes) return std::nullopt;
+  return Commuted{.axes_input = kAxesInput, .axes = AxesBefore(permutation, *axes)};
+}
 
 Wire Sliced(Builder& builder, Wire x, int64_t axis, int64_t start, int64_t end, int64_t step) {
   Wires inputs = {x};

@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "graph/builder.h"
@@ -25,15 +24,14 @@ class Slice final : public Op {
 
   Slice();
 
-  // The sliced axes, counted from the front, if they are known. Given as input kAxesInput, they or
-  // their images under a permutation go with the other inputs as they are.
+  // The sliced axes, counted from the front, if they are known.
   static std::optional<Ints> Axes(const Inputs& in);
   // What is taken of every axis of the data, if its rank and the sliced axes are known.
   static std::optional<std::vector<AxisRange>> Ranges(const Inputs& in);
 
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
-  std::optional<std::string> Attributes() const override;
+  std::optional<Commuted> Commute(const Inputs& in, const Shape& permutation) const override;
 };
 
 // `x[start:end:step]` along `axis`.

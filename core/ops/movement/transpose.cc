@@ -32,7 +32,8 @@ Shape ToChannelsLast(size_t rank) {
 
 }  // namespace
 
-Transpose::Transpose(const Shape& permutation) : Op("Transpose"), permutation_(permutation) {
+Transpose::Transpose(const Shape& permutation)
+    : Op("Transpose", {.selects = InputSet(0)}), permutation_(permutation) {
   for (int64_t axis = 0; axis < std::ssize(permutation); ++axis) {
     Require(std::ranges::count(permutation, axis) == 1, "{} is not a permutation of the axes",
             permutation);
@@ -61,12 +62,25 @@ Kernel Transpose::Prepare(const Inputs& in, const Facts& out) const {
   return ReadBox(in[0].type(), out[0].shape(), {permuted});
 }
 
-std::optional<std::string> Transpose::Attributes() const { return ToString(permutation_); }
-
 Shape Inverse(const Shape& permutation) {
   Shape inverse = permutation;
   for (int64_t axis = 0; axis < std::ssize(permutation); ++axis) inverse[permutation[axis]] = axis;
   return inverse;
+}
+
+int64_t AxisBefore(const Shape& permutation, int64_t axis) {
+  return permutation[ResolveAxis(axis, permutation.size())];
+}
+
+Ints AxesBefore(const Shape& permutation, Ints axes) {
+  for (int64_t& axis : axes) axis = AxisBefore(permutation, axis);
+  return axes;
+}
+
+bool IsChannelsFirst(const Shape& permutation) {
+  const size_t rank = permutation.size();
+  return rank >= 3 && permutation[0] == 0 && permutation[1] == rank - 1 &&
+         std::is_sorted(permutation.begin() + 2, permutation.end());
 }
 
 Wire Permute(Builder& builder, Wire x, const Shape& permutation) {

@@ -2,8 +2,6 @@
 #define SANDERLING_OPS_MOVEMENT_TRANSPOSE_H_
 
 #include <cstddef>
-#include <optional>
-#include <string>
 
 #include "graph/builder.h"
 
@@ -19,7 +17,6 @@ class Transpose final : public Op {
 
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
-  std::optional<std::string> Attributes() const override;
 
  private:
   Shape permutation_;
@@ -27,6 +24,11 @@ class Transpose final : public Op {
 
 // The permutation that undoes `permutation`.
 Shape Inverse(const Shape& permutation);
+// The axis before a Transpose that is `axis` after it.
+int64_t AxisBefore(const Shape& permutation, int64_t axis);
+Ints AxesBefore(const Shape& permutation, Ints axes);
+// Whether `permutation` is that of ChannelsFirst.
+bool IsChannelsFirst(const Shape& permutation);
 
 // `x` transposed, or `x` itself if `permutation` moves nothing.
 Wire Permute(Builder& builder, Wire x, const Shape& permutation);

@@ -39,7 +39,7 @@ Fact WithRankChanged(const Fact& data, int64_t change) {
 Kernel ViewOp::Prepare(const Inputs& in, const Facts& out) const { return Kernel::View(); }
 
 Reshape::Reshape(bool allow_zero, bool trusts_sizes)
-    : ViewOp("Reshape", {.parameters = InputSet(1)}),
+    : ViewOp("Reshape", /*parameters=*/InputSet(1)),
       allow_zero_(allow_zero),
       trusts_sizes_(trusts_sizes) {}
 
@@ -89,9 +89,7 @@ Facts Reshape::Infer(const Inputs& in) const {
   return {data.Reshaped(std::move(dims))};
 }
 
-std::optional<std::string> Reshape::Attributes() const { return allow_zero_ ? "allow_zero" : ""; }
-
-Squeeze::Squeeze() : ViewOp("Squeeze", {.parameters = InputSet(1)}) {}
+Squeeze::Squeeze() : ViewOp("Squeeze", /*parameters=*/InputSet(1)) {}
 
 Facts Squeeze::Infer(const Inputs& in) const {
   const Fact& data = in[0];
@@ -121,9 +119,7 @@ Facts Squeeze::Infer(const Inputs& in) const {
   return {data.Reshaped(std::move(dims))};
 }
 
-std::optional<std::string> Squeeze::Attributes() const { return ""; }
-
-Unsqueeze::Unsqueeze() : ViewOp("Unsqueeze", {.parameters = InputSet(1)}) {}
+Unsqueeze::Unsqueeze() : ViewOp("Unsqueeze", /*parameters=*/InputSet(1)) {}
 
 Facts Unsqueeze::Infer(const Inputs& in) const {
   const Fact& data = in[0];
@@ -141,8 +137,6 @@ Facts Unsqueeze::Infer(const Inputs& in) const {
   return {data.Reshaped(std::move(dims))};
 }
 
-std::optional<std::string> Unsqueeze::Attributes() const { return ""; }
-
 Flatten::Flatten(int64_t axis) : ViewOp("Flatten"), axis_(axis) {}
 
 Facts Flatten::Infer(const Inputs& in) const {
@@ -152,8 +146,6 @@ Facts Flatten::Infer(const Inputs& in) const {
   const size_t axis = axis_ == std::ssize(dims) ? dims.size() : ResolveAxis(axis_, dims.size());
   return {data.Reshaped({Product(dims.first(axis)), Product(dims.subspan(axis))})};
 }
-
-std::optional<std::string> Flatten::Attributes() const { return Format("axis={}", axis_); }
 
 Wire Reshaped(Builder& builder, Wire x, Wire sizes) {
   return builder.Add<Reshape>({x, sizes}, /*allow_zero=*/true);

@@ -3,8 +3,8 @@
 #define SANDERLING_OPS_MOVEMENT_VIEWS_H_
 
 #include <cstdint>
-#include <optional>
-#include <string>
+#include <string_view>
+#include <tuple>
 
 #include "graph/builder.h"
 
@@ -12,7 +12,8 @@ namespace sanderling {
 
 class ViewOp : public Op {
  public:
-  using Op::Op;
+  explicit ViewOp(std::string_view name, uint32_t parameters = 0)
+      : Op(name, {.parameters = parameters, .is_view = true}) {}
 
   Kernel Prepare(const Inputs& in, const Facts& out) const final;
 };
@@ -23,12 +24,12 @@ class Reshape final : public ViewOp {
   // Unless `allow_zero`, a size of 0 stands for the size of that axis of the data. With
   // `trusts_sizes`, a symbolic size is inferred as what exporters mean by it: a size, even in a run
   // where it comes to 0 or -1.
-  explicit Reshape(bool allow_zero = false, bool trusts_sizes = true);
+  Reshape(bool allow_zero, bool trusts_sizes);
+  static constexpr std::tuple kDefaults{false, true};
 
   bool allow_zero() const { return allow_zero_; }
 
   Facts Infer(const Inputs& in) const override;
-  std::optional<std::string> Attributes() const override;
 
  private:
   // Whether `size`, which is symbolic, may ask for another size than itself at `axis` of `data`.
@@ -44,7 +45,6 @@ class Squeeze final : public ViewOp {
   Squeeze();
 
   Facts Infer(const Inputs& in) const override;
-  std::optional<std::string> Attributes() const override;
 };
 
 // Inputs: data, axes of the output.
@@ -53,7 +53,6 @@ class Unsqueeze final : public ViewOp {
   Unsqueeze();
 
   Facts Infer(const Inputs& in) const override;
-  std::optional<std::string> Attributes() const override;
 };
 
 // Makes a matrix whose columns are the axes from `axis` on.
@@ -64,7 +63,6 @@ class Flatten final : public ViewOp {
   int64_t axis() const { return axis_; }
 
   Facts Infer(const Inputs& in) const override;
-  std::optional<std::string> Attributes() const override;
 
  private:
   int64_t axis_;

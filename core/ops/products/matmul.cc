@@ -65,7 +65,9 @@ ElementType ProductType(ElementType type) {
 
 }  // namespace
 
-MatMul::MatMul(bool transposed_b) : FusingOp("MatMul", 3, {.weights = InputSet(1)}), transposed_b_(transposed_b) {}
+MatMul::MatMul(bool transposed_b)
+    : FusingOp("MatMul", 3, {.weights = InputSet(1), .affine = true}),
+      transposed_b_(transposed_b) {}
 
 Facts MatMul::Infer(const Inputs& in) const {
   const ElementType type = in[0].type();
@@ -114,9 +116,8 @@ Cost MatMul::Count(const Inputs& in, const Facts& out) const {
   return {.multiply_adds = out[0].count() * (in[0].has_rank() ? in[0].dim(-1) : Dim::Unknown())};
 }
 
-std::optional<std::string> MatMul::Attributes() const {
-  if (has_fused()) return std::nullopt;
-  return transposed_b_ ? "transposed_b" : "";
+std::optional<size_t> MatMul::OutputChannelAxis(const Fact& weights) const {
+  return weights.rank() - (transposed_b_ ? 2 : 1);
 }
 
 Wire MatrixProduct(Builder& builder, Wire a, Wire b) {

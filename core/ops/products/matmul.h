@@ -2,8 +2,7 @@
 #define SANDERLING_OPS_PRODUCTS_MATMUL_H_
 
 #include <cstdint>
-#include <optional>
-#include <string>
+#include <tuple>
 
 #include "graph/builder.h"
 #include "ops/elementwise/fused_steps.h"
@@ -15,14 +14,15 @@ namespace sanderling {
 class MatMul final : public FusingOp {
  public:
   // With `transposed_b`, the last two axes of input 1 are the columns and then the depth.
-  explicit MatMul(bool transposed_b = false);
+  explicit MatMul(bool transposed_b);
+  static constexpr std::tuple kDefaults{false};
 
   bool transposed_b() const { return transposed_b_; }
 
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
   Cost Count(const Inputs& in, const Facts& out) const override;
-  std::optional<std::string> Attributes() const override;
+  std::optional<size_t> OutputChannelAxis(const Fact& weights) const override;
 
  private:
   FusingOp* Clone() const override { return new MatMul(*this); }

@@ -1,13 +1,13 @@
 #include "ops/reduction/normalization.h"
 
 #include <algorithm>
-#include <bit>
 
 #include "base/checked.h"
 #include "kernels/movement/strided_copy.h"
 #include "kernels/reduction/normalization.h"
 #include "ops/elementwise/cast.h"
 #include "ops/float_operands.h"
+#include "ops/movement/transpose.h"
 
 namespace sanderling {
 namespace {
@@ -104,12 +104,8 @@ Cost LayerNorm::Count(const Inputs& in, const Facts& out) const {
   return {in[0].count() * (options_.centered ? 4 : 3)};
 }
 
-std::optional<std::string> LayerNorm::Attributes() const {
-  return Format("axis={} epsilon_bits={} statistics={}", options_.axis,
-                std::bit_cast<uint32_t>(options_.epsilon), options_.statistics);
-}
-
-GroupNorm::GroupNorm(const GroupNormOptions& options) : Op("GroupNorm"), options_(options) {}
+GroupNorm::GroupNorm(const GroupNormOptions& options)
+    : Op("GroupNorm", {.aligned = InputSet(0), .sums = true}), options_(options) {}
 
 Facts GroupNorm::Infer(const Inputs& in) const {
   const Fact& x = in[0];
@@ -152,10 +148,11 @@ Kernel GroupNorm::Prepare(const Inputs& in, const Facts& out) const {
 
 Cost GroupNorm::Count(const Inputs& in, const Facts& out) const { return {in[0].count() * 3}; }
 
-std::optional<std::string> GroupNorm::Attributes() const {
-  return Format("groups={} epsilon_bits={} channels_last={} scale_per_group={}", options_.groups,
-                std::bit_cast<uint32_t>(options_.epsilon), options_.channels_last,
-                options_.scale_per_group);
+std::optional<Commuted> GroupNorm::Commute(const Inputs& /*in*/, const Shape& permutation) const {
+  if (options_.channels_last || !IsChannelsFirst(permutation)) return std::nullopt;
+  GroupNormOptions options = options_;
+  options.channels_last = true;
+  return Commuted{MakeOp<GroupNorm>(options)};
 }
 
 }  // namespace sanderling

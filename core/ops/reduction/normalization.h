@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
 
 #include "graph/op.h"
 
@@ -30,7 +29,6 @@ class LayerNorm final : public Op {
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
   Cost Count(const Inputs& in, const Facts& out) const override;
-  std::optional<std::string> Attributes() const override;
 
  private:
   LayerNormOptions options_;
@@ -56,7 +54,7 @@ class GroupNorm final : public Op {
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
   Cost Count(const Inputs& in, const Facts& out) const override;
-  std::optional<std::string> Attributes() const override;
+  std::optional<Commuted> Commute(const Inputs& in, const Shape& permutation) const override;
 
  private:
   GroupNormOptions options_;

@@ -7,6 +7,7 @@
 #include "kernels/reduction/reduce.h"
 #include "kernels/reduction/softmax.h"
 #include "ops/float_operands.h"
+#include "ops/movement/transpose.h"
 
 namespace sanderling {
 namespace {
@@ -16,21 +17,23 @@ struct Recipe {
   Fold fold;
 };
 
-// In the order of ReduceKind.
-constexpr Recipe kRecipes[] = {
-    {"ReduceSum", Fold::kSum},
-    {"ReduceMean", Fold::kSum},
-    {"ReduceMax", Fold::kMax},
-    {"ReduceMin", Fold::kMin},
-    {"ReduceProd", Fold::kProduct},
-    {"ReduceL1", Fold::kSumOfMagnitudes},
-    {"ReduceSumSquare", Fold::kSumOfSquares},
-    {"ReduceL2", Fold::kSumOfSquares},
-    {"ReduceLogSum", Fold::kSum},
-    {"ReduceLogSumExp", Fold::kSum},
-};
-
-const Recipe& RecipeOf(ReduceKind kind) { return kRecipes[static_cast<size_t>(kind)]; }
+Recipe RecipeOf(ReduceKind kind) {
+  // clang-format off
+  switch (kind) {
+    case ReduceKind::kSum: return {"ReduceSum", Fold::kSum};
+    case ReduceKind::kMean: return {"ReduceMean", Fold::kSum};
+    case ReduceKind::kMax: return {"ReduceMax", Fold::kMax};
+    case ReduceKind::kMin: return {"ReduceMin", Fold::kMin};
+    case ReduceKind::kProduct: return {"ReduceProd", Fold::kProduct};
+    case ReduceKind::kL1: return {"ReduceL1", Fold::kSumOfMagnitudes};
+    case ReduceKind::kSumSquare: return {"ReduceSumSquare", Fold::kSumOfSquares};
+    case ReduceKind::kL2: return {"ReduceL2", Fold::kSumOfSquares};
+    case ReduceKind::kLogSum: return {"ReduceLogSum", Fold::kSum};
+    case ReduceKind::kLogSumExp: return {"ReduceLogSumExp", Fold::kSum};
+  }
+  // clang-format on
+  __builtin_unreachable();
+}
 
 bool Contains(uint32_t set, size_t axis) { return ((set >> axis) & 1) != 0; }
 
@@ -75,7 +78,8 @@ std::optional<Dim> FoldContents(ReduceKind kind, const Fact& x) {
 }  // namespace
 
 Reduce::Reduce(ReduceKind kind, bool keep_dims, DefaultAxes default_axes)
-    : Op(RecipeOf(kind).name, {.parameters = InputSet(1)}),
+    : Op(RecipeOf(kind).name,
+         {.parameters = InputSet(1), .aligned = InputSet(0), .sums = true, .reduces = true}),
       kind_(kind),
       keep_dims_(keep_dims),
       default_axes_(default_axes) {}
@@ -96,8 +100,8 @@ std::optional<uint32_t> Reduce::AxisSet(const Inputs& in) const {
   return set;
 }
 
-std::optional<Ints> Reduce::Axes(const Node& node) const {
-  const std::optional<uint32_t> set = AxisSet(Inputs(node.InputFacts()));
+std::optional<Ints> Reduce::Axes(const Inputs& in) const {
+  const std::optional<uint32_t> set = AxisSet(in);
   if (!set) return std::nullopt;
   Ints axes;
   for (size_t axis = 0; axis < kMaxRank; ++axis) {
@@ -109,7 +113,7 @@ std::optional<Ints> Reduce::Axes(const Node& node) const {
 Facts Reduce::Infer(const Inputs& in) const {
   const Fact& x = in[0];
   const ElementType type = x.type();
-  if (kind_ >= ReduceKind::kL2) RequireWideFloat(x);
+  if (TakesFloatsOnly(kind_)) RequireWideFloat(x);
   Require(KernelOfPass(kind_, type, true) != nullptr, "it does not take {}", type);
 
   const std::optional<uint32_t> axes = AxisSet(in);
@@ -168,8 +172,13 @@ Cost Reduce::Count(const Inputs& in, const Facts& out) const {
   return {in[0].count(), kind_ == ReduceKind::kMean ? out[0].count() : 0};
 }
 
-std::optional<std::string> Reduce::Attributes() const {
-  return Format("keep_dims={} default_axes={}", keep_dims_, static_cast<int>(default_axes_));
+std::optional<Commuted> Reduce::Commute(const Inputs& in, const Shape& permutation) const {
+  const std::optional<Ints> axes = Axes(in);
+  if (!axes || axes->empty()) return std::nullopt;
+  return Commuted{.op = MakeOp<Reduce>(kind_, /*keep_dims=*/true, DefaultAxes::kNone),
+                  .axes_input = 1,
+                  .axes = AxesBefore(permutation, *axes),
+                  .squeezed = keep_dims_ ? Ints() : *axes};
 }
 
 Wire ReduceAlong(Builder& builder, ReduceKind kind, Wire x, const Ints& axes, bool keep_dims) {

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
+#include <tuple>
 
 #include "graph/builder.h"
 
@@ -17,10 +17,14 @@ enum class ReduceKind : uint8_t {
   kProduct,
   kL1,
   kSumSquare,
-  kL2,  // These three take floats only.
+  kL2,
   kLogSum,
   kLogSumExp,
 };
+
+constexpr bool TakesFloatsOnly(ReduceKind kind) {
+  return kind == ReduceKind::kL2 || kind == ReduceKind::kLogSum || kind == ReduceKind::kLogSumExp;
+}
 
 // What a reduction covers when it is given no axes.
 enum class DefaultAxes : uint8_t { kAll, kNone, kSpatial };
@@ -28,17 +32,18 @@ enum class DefaultAxes : uint8_t { kAll, kNone, kSpatial };
 // Inputs: a tensor of 32-bit or 64-bit numbers, and optionally an int64 vector of axes.
 class Reduce final : public Op {
  public:
-  Reduce(ReduceKind kind, bool keep_dims, DefaultAxes default_axes = DefaultAxes::kAll);
+  Reduce(ReduceKind kind, bool keep_dims, DefaultAxes default_axes);
+  static constexpr std::tuple kDefaults{std::ignore, std::ignore, DefaultAxes::kAll};
 
   ReduceKind kind() const { return kind_; }
   bool keep_dims() const { return keep_dims_; }
-  // The axes that `node` reduces, ascending and counted from the front, if they are known.
-  std::optional<Ints> Axes(const Node& node) const;
+  // The axes that it reduces, ascending and counted from the front, if they are known.
+  std::optional<Ints> Axes(const Inputs& in) const;
 
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
   Cost Count(const Inputs& in, const Facts& out) const override;
-  std::optional<std::string> Attributes() const override;
+  std::optional<Commuted> Commute(const Inputs& in, const Shape& permutation) const override;
 
  private:
   // A bit for each reduced axis.

@@ -6,11 +6,15 @@
 #include "kernels/reduction/selection.h"
 #include "kernels/reduction/softmax.h"
 #include "ops/float_operands.h"
+#include "ops/movement/transpose.h"
 
 namespace sanderling {
 namespace {
 
-constexpr const char* kNames[] = {"Softmax", "LogSoftmax", "Hardmax"};
+const char* NameOf(SoftmaxKind kind) {
+  if (kind == SoftmaxKind::kHardmax) return "Hardmax";
+  return kind == SoftmaxKind::kLogSoftmax ? "LogSoftmax" : "Softmax";
+}
 
 void MarkLargest(const AxisView& view, const Call& call) {
   const Tensor& y = call.output(0);
@@ -30,7 +34,10 @@ void MarkLargest(const AxisView& view, const Call& call) {
 }  // namespace
 
 Softmax::Softmax(SoftmaxKind kind, int64_t axis, bool flattens)
-    : Op(kNames[static_cast<size_t>(kind)]), kind_(kind), axis_(axis), flattens_(flattens) {}
+    : Op(NameOf(kind), {.aligned = InputSet(0), .sums = true}),
+      kind_(kind),
+      axis_(axis),
+      flattens_(flattens) {}
 
 Facts Softmax::Infer(const Inputs& in) const {
   RequireWideFloat(in[0]);
@@ -62,8 +69,10 @@ Cost Softmax::Count(const Inputs& in, const Facts& out) const {
   return {in[0].count(), kind_ == SoftmaxKind::kSoftmax ? in[0].count() : 0};
 }
 
-std::optional<std::string> Softmax::Attributes() const {
-  return Format("axis={} flattens={}", axis_, flattens_);
+std::optional<Commuted> Softmax::Commute(const Inputs& /*in*/, const Shape& permutation) const {
+  const int64_t axis = AxisBefore(permutation, axis_);
+  if (flattens_ && axis != permutation.back()) return std::nullopt;
+  return Commuted{MakeOp<Softmax>(kind_, axis)};
 }
 
 }  // namespace sanderling

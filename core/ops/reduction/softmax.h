@@ -3,7 +3,7 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
+#include <tuple>
 
 #include "graph/op.h"
 
@@ -15,7 +15,8 @@ enum class SoftmaxKind : uint8_t { kSoftmax, kLogSoftmax, kHardmax };
 class Softmax final : public Op {
  public:
   // With `flattens`, it works along `axis` and all later axes together.
-  Softmax(SoftmaxKind kind, int64_t axis, bool flattens = false);
+  Softmax(SoftmaxKind kind, int64_t axis, bool flattens);
+  static constexpr std::tuple kDefaults{std::ignore, std::ignore, false};
 
   SoftmaxKind kind() const { return kind_; }
   // May count from the back.
@@ -25,7 +26,7 @@ class Softmax final : public Op {
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
   Cost Count(const Inputs& in, const Facts& out) const override;
-  std::optional<std::string> Attributes() const override;
+  std::optional<Commuted> Commute(const Inputs& in, const Shape& permutation) const override;
 
  private:
   SoftmaxKind kind_;

@@ -70,8 +70,6 @@ Kernel Range::Prepare(const Inputs& in, const Facts& out) const {
                             : &CountUp<uint64_t>;
 }
 
-std::optional<std::string> Range::Attributes() const { return ""; }
-
 Wire CountUpTo(Builder& builder, Wire count) {
   return builder.Add<Range>({builder.Constant(Tensor::Scalar<int64_t>(0)), count,
                              builder.Constant(Tensor::Scalar<int64_t>(1))});

@@ -1,9 +1,6 @@
 #ifndef SANDERLING_OPS_SHAPES_RANGE_H_
 #define SANDERLING_OPS_SHAPES_RANGE_H_
 
-#include <optional>
-#include <string>
-
 #include "graph/builder.h"
 
 namespace sanderling {
@@ -15,7 +12,6 @@ class Range final : public Op {
 
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
-  std::optional<std::string> Attributes() const override;
 };
 
 // The int64 vector 0, 1, ..., `count` - 1, where `count` has one element.

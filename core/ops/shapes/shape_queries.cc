@@ -21,10 +21,6 @@ Facts ShapeOf::Infer(const Inputs& in) const {
 // Of a concrete input, Infer has made a constant.
 Kernel ShapeOf::Prepare(const Inputs& in, const Facts& out) const { return {}; }
 
-std::optional<std::string> ShapeOf::Attributes() const {
-  return end_ == INT64_MAX ? Format("start={}", start_) : Format("start={} end={}", start_, end_);
-}
-
 Size::Size() : Op("Size") {}
 
 Facts Size::Infer(const Inputs& in) const {
@@ -33,8 +29,6 @@ Facts Size::Infer(const Inputs& in) const {
 
 // Of a concrete input, Infer has made a constant.
 Kernel Size::Prepare(const Inputs& in, const Facts& out) const { return {}; }
-
-std::optional<std::string> Size::Attributes() const { return ""; }
 
 Wire SizesOf(Builder& builder, Wire x, int64_t start, int64_t end) {
   return builder.Add<ShapeOf>({x}, start, end);

@@ -2,8 +2,6 @@
 #define SANDERLING_OPS_SHAPES_SHAPE_QUERIES_H_
 
 #include <cstdint>
-#include <optional>
-#include <string>
 
 #include "graph/builder.h"
 
@@ -12,14 +10,13 @@ namespace sanderling {
 // The sizes of axes [start, end), as int64. Both count from the back if negative, and are clamped.
 class ShapeOf final : public Op {
  public:
-  explicit ShapeOf(int64_t start = 0, int64_t end = INT64_MAX);
+  ShapeOf(int64_t start, int64_t end);
 
   int64_t start() const { return start_; }
   int64_t end() const { return end_; }
 
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
-  std::optional<std::string> Attributes() const override;
 
  private:
   int64_t start_;
@@ -33,7 +30,6 @@ class Size final : public Op {
 
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
-  std::optional<std::string> Attributes() const override;
 };
 
 Wire SizesOf(Builder& builder, Wire x, int64_t start = 0, int64_t end = INT64_MAX);

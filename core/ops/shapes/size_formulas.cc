@@ -30,10 +30,6 @@ Kernel SizeFormulas::Prepare(const Inputs& in, const Facts& out) const {
   Fail(ErrorCode::kInternal, "the sizes {} did not come out as integers", formulas_);
 }
 
-std::optional<std::string> SizeFormulas::Attributes() const {
-  return Format("{}{} {}", type_, shape_, formulas_);
-}
-
 Wire FromSizesOf(Builder& builder, const Wires& sources, const Fact& fact) {
   std::optional<Dims> formulas = fact.contents();
   if (!formulas) return nullptr;

@@ -2,8 +2,6 @@
 #define SANDERLING_OPS_SHAPES_SIZE_FORMULAS_H_
 
 #include <cstddef>
-#include <optional>
-#include <string>
 #include <vector>
 
 #include "graph/builder.h"
@@ -25,7 +23,6 @@ class SizeFormulas final : public Op {
 
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
-  std::optional<std::string> Attributes() const override;
 
  private:
   ElementType type_;

@@ -11,7 +11,9 @@
 namespace sanderling {
 namespace {
 
-constexpr const char* kNames[] = {"MaxPool", "AveragePool", "AveragePool", "SumPool"};
+const char* NameOf(PoolKind kind) {
+  return kind == PoolKind::kMax ? "MaxPool" : kind == PoolKind::kSum ? "SumPool" : "AveragePool";
+}
 
 // A window is a box, so its average is the average of averages along each axis.
 AxisFilter PoolAlong(PoolKind kind, size_t axis, const WindowAxis& window) {
@@ -41,10 +43,24 @@ Tensor Lowest(ElementType type) {
   return Tensor::Scalar<int8_t>(type == ElementType::kInt8 ? INT8_MIN : 0);
 }
 
+// A window that lies wholly in the padding has minus infinity for its maximum, which is no element.
+// `window` has not been checked yet, so its lists may have any lengths.
+bool AlwaysSeesInput(const Window& window) {
+  const Ints& kernel = window.kernel;
+  for (size_t i = 0; i < window.pads.size(); ++i) {
+    if (kernel.empty() || window.pads[i] >= kernel[i % kernel.size()]) return false;
+  }
+  return std::ranges::count(window.dilations, 1) == std::ssize(window.dilations);
+}
+
 }  // namespace
 
 Pool::Pool(PoolKind kind, Window window)
-    : Op(kNames[static_cast<size_t>(kind)]), kind_(kind), window_(std::move(window)) {}
+    : Op(NameOf(kind),
+         {.selects = kind == PoolKind::kMax && AlwaysSeesInput(window) ? InputSet(0) : 0,
+          .channels_last = true}),
+      kind_(kind),
+      window_(std::move(window)) {}
 
 Facts Pool::Infer(const Inputs& in) const {
   const Fact& x = in[0];
@@ -70,10 +86,6 @@ Kernel Pool::Prepare(const Inputs& in, const Facts& out) const {
 
 Cost Pool::Count(const Inputs& in, const Facts& out) const {
   return {out[0].count() * Product(ToDims(window_.kernel))};
-}
-
-std::optional<std::string> Pool::Attributes() const {
-  return Format("{} counts_padding={}", window_, kind_ == PoolKind::kAverageWithPadding);
 }
 
 ChannelWindowSum::ChannelWindowSum(int64_t size) : Op("ChannelWindowSum"), size_(size) {}

@@ -2,8 +2,6 @@
 #define SANDERLING_OPS_VISION_POOL_H_
 
 #include <cstdint>
-#include <optional>
-#include <string>
 
 #include "graph/op.h"
 #include "ops/convolution/window.h"
@@ -28,7 +26,6 @@ class Pool final : public Op {
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
   Cost Count(const Inputs& in, const Facts& out) const override;
-  std::optional<std::string> Attributes() const override;
 
  private:
   PoolKind kind_;

@@ -1,7 +1,6 @@
 #include "ops/vision/resize.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <utility>
 #include <vector>
@@ -108,21 +107,19 @@ std::vector<Target> Targets(AspectPolicy policy, const Inputs& in, const Dims& d
   return targets;
 }
 
+// Cropping may add the extrapolation value.
+bool OnlyCopies(const Interpolation& how) {
+  return how.mode == InterpolationMode::kNearest && how.coordinates != Coordinates::kCropAndResize;
+}
+
 }  // namespace
 
 Resize::Resize(ResizeOptions options)
-    : Op("Resize", {.parameters = InputSet(kRegion, kScales, kSizes)}),
+    : Op("Resize", {.parameters = InputSet(kRegion, kScales, kSizes),
+                    .selects = OnlyCopies(options.interpolation) ? InputSet(0) : 0,
+                    .aligned = InputSet(0),
+                    .sums = true}),
       options_(std::move(options)) {}
-
-OpPtr Resize::Permuted(const Shape& permutation) const {
-  const Shape inverse = Inverse(permutation);
-  ResizeOptions options = options_;
-  options.axes.clear();
-  for (const int64_t axis : ListedAxes(options_.axes, permutation.size())) {
-    options.axes.push_back(inverse[axis]);
-  }
-  return MakeOp<Resize>(std::move(options));
-}
 
 Facts Resize::Infer(const Inputs& in) const {
   const Fact& x = in[kX];
@@ -173,18 +170,16 @@ Kernel Resize::Prepare(const Inputs& in, const Facts& out) const {
 
 Cost Resize::Count(const Inputs& in, const Facts& out) const {
   // As for an image: 2 or 4 taps along each of two axes.
-  return {out[0].count() * (4 * static_cast<int64_t>(options_.interpolation.mode))};
+  const InterpolationMode mode = options_.interpolation.mode;
+  if (mode == InterpolationMode::kNearest) return {};
+  return {out[0].count() * (mode == InterpolationMode::kLinear ? 4 : 8)};
 }
 
-std::optional<std::string> Resize::Attributes() const {
-  const Interpolation& how = options_.interpolation;
-  return Format(
-      "mode={} coordinates={} rounding={} cubic_bits={} exclude_outside={} antialias={} aspect={} "
-      "extrapolation_bits={} axes={}",
-      static_cast<int>(how.mode), static_cast<int>(how.coordinates), static_cast<int>(how.rounding),
-      std::bit_cast<uint32_t>(how.cubic_coefficient), how.exclude_outside, how.antialias,
-      static_cast<int>(options_.aspect_policy),
-      std::bit_cast<uint32_t>(options_.extrapolation_value), options_.axes);
+std::optional<Commuted> Resize::Commute(const Inputs& /*in*/, const Shape& permutation) const {
+  ResizeOptions options = options_;
+  const Shape axes = ListedAxes(options_.axes, permutation.size());
+  options.axes = AxesBefore(permutation, Ints(axes.begin(), axes.end()));
+  return Commuted{MakeOp<Resize>(options)};
 }
 
 }  // namespace sanderling

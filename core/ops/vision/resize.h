@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <string>
 
 #include "graph/op.h"
 #include "ops/vision/interpolation.h"
@@ -28,14 +27,11 @@ class Resize final : public Op {
   explicit Resize(ResizeOptions options);
 
   const ResizeOptions& options() const { return options_; }
-  // The operator that gives Transpose(y, permutation) from Transpose(x, permutation) and the other
-  // inputs as they are.
-  OpPtr Permuted(const Shape& permutation) const;
 
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
   Cost Count(const Inputs& in, const Facts& out) const override;
-  std::optional<std::string> Attributes() const override;
+  std::optional<Commuted> Commute(const Inputs& in, const Shape& permutation) const override;
 
  private:
   ResizeOptions options_;

@@ -79,7 +79,9 @@ Wire PlusNegated(Match& m) {
 Wire ConstantToTheRight(Match& m) {
   // Min and Max need not give the same zero either way round.
   const BinaryKind kind = m.op<Binary>().kind();
-  if (IsConstant(m[x]) || !IsCommutative(kind) || kind == kMin || kind == kMax) return Decline();
+  if (IsConstant(m[x]) || !TraitsOf(kind).commutative || kind == kMin || kind == kMax) {
+    return Decline();
+  }
   return m.Add(m.node().op, {m[x], m[c]});
 }
 

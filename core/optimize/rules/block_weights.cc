@@ -6,9 +6,9 @@
 #include "ops/integer/quantize.h"
 #include "ops/movement/expand.h"
 #include "ops/movement/pad.h"
-#include "ops/movement/views.h"
 #include "ops/movement/slice.h"
 #include "ops/movement/transpose.h"
+#include "ops/movement/views.h"
 #include "ops/products/block_matmul.h"
 #include "ops/products/matmul.h"
 #include "optimize/queries.h"
@@ -25,8 +25,8 @@ constexpr Capture weights{1};
 constexpr Capture scales{2};
 constexpr Capture dequantized{3};
 
-// For weights with a scale for each column: the scales and zero points, repeated for each block, then
-// add a sixteenth to bytes.
+// For weights with a scale for each column: the scales and zero points, repeated for each block,
+// then add a sixteenth to bytes.
 constexpr int64_t kBlockOfColumn = 128;
 
 // Signed weights move up by half their range, and so do their zero points.
@@ -88,13 +88,16 @@ Wire OnBlockWeights(Match& m, bool may_round) {
   for (size_t i = matmul.own_inputs(); i < m.node().inputs.size(); ++i) {
     inputs.push_back(m.node().inputs[i]);
   }
-  return m.Add(BlockMatMul(b.format(), may_round).WithFused(matmul.fused()), inputs);
+  const OpPtr product = MakeOp<BlockMatMul>(b.format(), may_round);
+  return m.Add(static_cast<const FusingOp&>(*product).WithFused(matmul.fused()), inputs);
 }
 
 Rules BlockWeightRules() {
-  // Weights with a scale for each column are left to the rules for integer products, and to folding.
+  // Weights with a scale for each column are left to the rules for integer products, and to
+  // folding.
   const auto if_blocked = [](Match& m) {
-    return m.op<DequantizeLinear>(dequantized).block_size() > 0 ? OnBlockWeights(m, true) : Decline();
+    return m.op<DequantizeLinear>(dequantized).block_size() > 0 ? OnBlockWeights(m, true)
+                                                                : Decline();
   };
   return {{"block-weights", Exactness::kRounding, DequantizedProduct(), if_blocked}};
 }

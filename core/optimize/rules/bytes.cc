@@ -1,18 +1,13 @@
 // What lies between DequantizeLinear and QuantizeLinear is done on the bytes themselves.
-#include <algorithm>
 #include <numeric>
 #include <unordered_map>
 
 #include "ops/elementwise/elementwise.h"
-#include "ops/indexing/gather.h"
 #include "ops/integer/byte_maps.h"
 #include "ops/integer/quantize.h"
 #include "ops/movement/concat.h"
-#include "ops/movement/slice.h"
 #include "ops/movement/transpose.h"
 #include "ops/movement/views.h"
-#include "ops/vision/pool.h"
-#include "ops/vision/resize.h"
 #include "optimize/queries.h"
 #include "optimize/rules/families.h"
 #include "optimize/rules/quantized_wires.h"
@@ -30,32 +25,9 @@ Wire Redone(Patch& patch, const Node& node, Wire x) {
   return patch.Add(node.op, inputs);
 }
 
-// A window that lies wholly in the padding has minus infinity for its maximum, which no byte is.
-bool AlwaysSeesInput(const Window& window) {
-  for (size_t axis = 0; axis < window.kernel.size(); ++axis) {
-    if (window.dilation(axis) != 1 ||
-        std::max(window.pad_begin(axis), window.pad_end(axis)) >= window.kernel[axis]) {
-      return false;
-    }
-  }
-  return true;
-}
-
-// Whether every element of the outputs is one of input 0, chosen by its place or its order.
-bool OnlySelects(const Node& node) {
-  if (const auto* pool = node.As<Pool>())
-    return pool->kind() == PoolKind::kMax && AlwaysSeesInput(pool->window());
-  if (const auto* resize = node.As<Resize>()) {
-    const Interpolation& interpolation = resize->options().interpolation;
-    return interpolation.mode == InterpolationMode::kNearest &&
-           interpolation.coordinates != Coordinates::kCropAndResize;
-  }
-  return node.As<Transpose>() || node.As<Slice>() || node.As<Split>() || node.As<Gather>() ||
-         dynamic_cast<const ViewOp*>(node.op.get()) != nullptr;
-}
-
 void SelectBytes(const Node& node, Patch& patch) {
-  if (node.input(0) == nullptr || !DequantizedFrom(node.input(0)) || !OnlySelects(node)) return;
+  if (!node.op->selects_from(0) || node.op->selects_from(1) || !DequantizedFrom(node.input(0)))
+    return;
   const Node& dequantize = *node.input(0)->producer;
   Wires inputs = node.inputs;
   inputs[0] = dequantize.input(0);
@@ -139,7 +111,8 @@ class Tabulation {
   }
 
   Wire OfFunction(Wire wire) {
-    if (!HoldsFloat32(wire) || (!wire->MadeBy<Unary>() && !wire->MadeBy<Binary>())) return nullptr;
+    if (!HoldsFloat32(wire) || wire->producer == nullptr || !wire->producer->op->is_elementwise())
+      return nullptr;
     Wires inputs;
     for (const Wire input : wire->producer->inputs) {
       inputs.push_back(Of(input));

@@ -1,12 +1,6 @@
 // Casts that change nothing, and the pairs that the importer puts around float16 arithmetic.
-#include <algorithm>
-#include <span>
 
 #include "ops/elementwise/cast.h"
-#include "ops/movement/concat.h"
-#include "ops/movement/slice.h"
-#include "ops/movement/transpose.h"
-#include "ops/movement/views.h"
 #include "optimize/queries.h"
 #include "optimize/rules/families.h"
 
@@ -55,18 +49,18 @@ bool IsImplicitNarrowing(Wire wire) {
          BitWidth(cast->to()) == 16 && HoldsFloat32(wire->producer->input(0));
 }
 
-// Delays a narrowing past an operator that only moves data, so that it meets the next widening.
+// Delays a narrowing past an operator that only selects elements, so that it meets the next
+// widening.
 void NarrowLater(const Node& node, Patch& patch) {
-  const bool joins = node.As<Concat>() != nullptr;
-  if (!joins && node.As<Transpose>() == nullptr && node.As<Slice>() == nullptr &&
-      node.As<Split>() == nullptr && dynamic_cast<const ViewOp*>(node.op.get()) == nullptr) {
-    return;
+  bool narrows = false;
+  for (size_t i = 0; i < node.inputs.size(); ++i) {
+    narrows |= node.op->selects_from(i) && IsImplicitNarrowing(node.inputs[i]);
   }
-  if (std::ranges::none_of(node.inputs, [](Wire in) { return in && IsImplicitNarrowing(in); })) {
-    return;
-  }
+  if (!narrows) return;
   Wires inputs = node.inputs;
-  for (Wire& input : std::span(inputs).first(joins ? inputs.size() : 1)) {
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (!node.op->selects_from(i)) continue;
+    Wire& input = inputs[i];
     if (IsImplicitNarrowing(input)) {
       input = input->producer->input(0);
     } else if (IsConstant(input)) {

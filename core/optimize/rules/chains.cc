@@ -17,12 +17,9 @@ using Steps = std::vector<ChainStep>;
 
 // Empty unless the node is element-wise from float32 to float32.
 Steps StepsOf(const Node& node) {
-  if (const auto* chain = node.As<ElementwiseChain>()) return chain->steps();
-  const auto* unary = node.As<Unary>();
-  const auto* binary = node.As<Binary>();
-  if ((unary == nullptr && binary == nullptr) || !HoldsFloat32(node.output())) return {};
-  if (unary != nullptr) return {{.is_unary = true, .unary = unary->function()}};
-  return {{.binary = binary->kind(), .operands = {0, 1}}};
+  if (!node.op->is_elementwise() || !HoldsFloat32(node.output())) return {};
+  const auto* op = dynamic_cast<const ChainableOp*>(node.op.get());
+  return op != nullptr ? op->Steps() : Steps();
 }
 
 // Whether a chain would compute the elements of `part` several times each. That is only a waste, so

@@ -16,7 +16,7 @@ using enum BinaryKind;
 bool IsChannelParameter(const Node& node, size_t index) {
   const Wire input = node.input(index);
   if (input == nullptr || !IsConstant(input) || !HoldsFloat32(input)) return false;
-  if (node.As<Conv>() != nullptr || node.As<ConvTranspose>() != nullptr) return index > 0;
+  if (dynamic_cast<const Convolution*>(node.op.get()) != nullptr) return index > 0;
   const auto* binary = node.As<Binary>();
   if (binary == nullptr) return false;
   const Fact& result = node.output()->fact;

@@ -239,7 +239,8 @@ Rules MovementRules() {
       // A convolution may skip its own padding, or choose another algorithm for it.
       {"pad-into-conv", kRounding,
        MadeBy<Conv>(OneOf({pad, MadeBy<Transpose>(pad).As(transposed)})), PaddedConv},
-      {"needless-expand", kExact, OneOf({expand, MadeBy<Tile>(x)}), IfSameShape},
+      {"needless-expand", kExact, expand, IfSameShape},
+      {"needless-expand", kExact, MadeBy<Tiling>(x), IfSameShape},
       {"chained-expands", kExact, MadeBy<Expand>(expand), OneExpand},
       {"expand-into-broadcast", kExact,
        OneOf({MadeBy<Binary>(expand), MadeBy<Binary>(Anything(), expand)}), BroadcastInstead},

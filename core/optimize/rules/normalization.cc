@@ -25,7 +25,7 @@ constexpr Capture bias{7};
 // The first reduced axis, counted from the back, if `wire` is a mean over the last axes.
 std::optional<int64_t> TrailingMeanAxis(Wire wire) {
   const Reduce& reduce = *wire->MadeBy<Reduce>();
-  const std::optional<Ints> axes = reduce.Axes(*wire->producer);
+  const std::optional<Ints> axes = reduce.Axes(Inputs(wire->producer->InputFacts()));
   if (reduce.kind() != ReduceKind::kMean || !reduce.keep_dims() || !wire->fact.has_rank() ||
       !axes || axes->empty() || axes->front() + axes->size() != wire->fact.rank()) {
     return std::nullopt;

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ops/convolution/conv.h"
 #include "ops/elementwise/elementwise.h"
 #include "ops/movement/expand.h"
 #include "ops/movement/transpose.h"
@@ -51,21 +50,9 @@ Wire AddToBias(Match& m) {
   return m.Add(node.op, {node.input(0), node.input(1), bias});
 }
 
-// The axis of the weights that runs over all output channels, if one does.
-std::optional<size_t> OutputChannelAxis(const Node& node) {
-  const Fact& weights = node.input(1)->fact;
-  if (const auto* matmul = node.As<MatMul>())
-    return weights.rank() - (matmul->transposed_b() ? 2 : 1);
-  const auto* transposed_conv = node.As<ConvTranspose>();
-  if (transposed_conv == nullptr || weights.dim(1) == 1) {
-    return weights.dim(0) == node.output()->fact.dim(-1) ? std::optional(0) : std::nullopt;
-  }
-  return transposed_conv->groups() == 1 ? std::optional(1) : std::nullopt;
-}
-
 Wire ScaleWeights(Match& m) {
   const Node& node = *m[product]->producer;
-  const std::optional<size_t> axis = OutputChannelAxis(node);
+  const std::optional<size_t> axis = m.op<FusingOp>(product).OutputChannelAxis(node.input(1)->fact);
   // Beyond this a weight or a partial sum could overflow where the result does not.
   const auto is_moderate = [](float factor) { return std::abs(factor) < 1e8f; };
   if (!axis || !IsConstant(node.input(1)) ||
@@ -94,9 +81,7 @@ Wire ReadTransposed(Match& m) {
 }  // namespace
 
 Rules ProductRules() {
-  const Pattern open = OneOf({MadeBy<Conv>(), MadeBy<ConvTranspose>(), MadeBy<MatMul>()})
-                           .If(IsOpenProduct)
-                           .As(product);
+  const Pattern open = MadeBy(&Op::is_affine, {}).If(IsOpenProduct).As(product);
   return {
       {"constant-into-bias", kRounding, open + Const(c), AddToBias},
       {"scale-into-weights", kRounding, open * Const(c), ScaleWeights},

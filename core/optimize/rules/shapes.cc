@@ -14,14 +14,12 @@ constexpr Capture x{0};
 constexpr Capture target{1};
 
 // A computed size that turns out to be 0 copies a size of the data, which no fact foresees.
-bool HasPlainTarget(Wire reshape) {
-  return IsConstant(reshape->producer->input(1)) || reshape->MadeBy<Reshape>()->allow_zero();
+bool HasForeseenSizes(Wire view) {
+  const auto* reshape = view->MadeBy<Reshape>();
+  return reshape == nullptr || reshape->allow_zero() || IsConstant(view->producer->input(1));
 }
 
-Pattern AnyView(Pattern data) {
-  return OneOf({MadeBy<Reshape>(data).If(HasPlainTarget), MadeBy<Squeeze>(data),
-                MadeBy<Unsqueeze>(data), MadeBy<Flatten>(data)});
-}
+Pattern AnyView(Pattern data) { return MadeBy(&Op::is_view, {data}).If(HasForeseenSizes); }
 
 // `data` reshaped to `sizes`, which may hold a -1, by a constant target; or null if none would do
 // the same in every run.

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <numeric>
+#include <optional>
 
-#include "ops/elementwise/fused_steps.h"
 #include "ops/movement/transpose.h"
 #include "ops/movement/views.h"
-#include "ops/vision/pool.h"
 #include "optimize/queries.h"
 
 namespace sanderling {
@@ -28,7 +27,7 @@ bool TransposesFreely(Wire wire) {
 bool FollowsProduct(Wire wire, int distance = 6) {
   if (wire == nullptr || wire->producer == nullptr || wire->MadeBy<Transpose>()) return false;
   const Node& node = *wire->producer;
-  if (dynamic_cast<const FusingOp*>(node.op.get()) != nullptr || node.As<Pool>()) return true;
+  if (node.op->is_channels_last()) return true;
   return distance > 0 && (FollowsProduct(node.input(0), distance - 1) ||
                           FollowsProduct(node.input(1), distance - 1));
 }
@@ -61,45 +60,61 @@ bool IsWorthwhile(const Shape& permutation, const Wires& operands) {
           std::ranges::none_of(added, follows_product));
 }
 
-}  // namespace
-
-bool IsChannelsFirst(const Shape& permutation) {
-  const size_t rank = permutation.size();
-  return rank >= 3 && permutation[0] == 0 && permutation[1] == rank - 1 &&
-         std::is_sorted(permutation.begin() + 2, permutation.end());
-}
-
-std::optional<Sinking> Sinking::Past(const Node& node, const Wires& operands) {
+// The permutation of the first operand whose Transpose should move past `node`, or null.
+const Shape* PermutationToSink(const Node& node, const Wires& operands) {
   for (const Wire operand : operands) {
     const auto* transpose = operand->MadeBy<Transpose>();
     if (transpose == nullptr || transpose->permutation().empty()) continue;
     const Shape& permutation = transpose->permutation();
+    if (node.op->reduces()) return &permutation;
     // Another Transpose would make a larger result dearer to transpose than the operand was.
     const bool may_grow = IsChannelsFirst(permutation) || node.outputs.size() > 1 ||
                           BroadcastsInto(node.output()->fact, operand->fact);
-    if (may_grow && IsWorthwhile(permutation, operands)) return Sinking(node, permutation);
+    if (may_grow && IsWorthwhile(permutation, operands)) return &permutation;
   }
-  return std::nullopt;
+  return nullptr;
 }
 
-Ints Sinking::Axes(Ints axes) const {
-  for (int64_t& axis : axes) axis = Axis(axis);
-  return axes;
-}
-
-Wire Sinking::Untransposed(Patch& patch, Wire operand) const {
-  if (IsTransposedBy(operand, permutation_)) return operand->producer->input(0);
+// `operand` as it is, or would be, before the Transpose.
+Wire Untransposed(Patch& patch, Wire operand, const Shape& permutation) {
+  if (IsTransposedBy(operand, permutation)) return operand->producer->input(0);
   if (operand->fact.rank() == 0) return operand;
-  Ints missing(permutation_.size() - operand->fact.rank());
+  Ints missing(permutation.size() - operand->fact.rank());
   std::iota(missing.begin(), missing.end(), 0);
   return Permute(patch, missing.empty() ? operand : Unsqueezed(patch, operand, missing),
-                 Inverse(permutation_));
+                 Inverse(permutation));
 }
 
-void Sinking::Complete(Patch& patch, OpPtr op, const Wires& inputs) const {
-  const Wires outputs = patch.AddNode(std::move(op), inputs);
+}  // namespace
+
+void SinkTranspose(const Node& node, Patch& patch) {
+  const auto is_operand = [&](size_t i) {
+    return node.op->is_aligned(i) && node.inputs[i] != nullptr;
+  };
+  Wires operands;
+  for (size_t i = 0; i < node.inputs.size(); ++i) {
+    if (is_operand(i)) operands.push_back(node.inputs[i]);
+  }
+  const Shape* permutation = PermutationToSink(node, operands);
+  if (permutation == nullptr) return;
+  const std::optional<Commuted> commuted =
+      node.op->Commute(Inputs(node.InputFacts()), *permutation);
+  if (!commuted) return;
+
+  Wires inputs = node.inputs;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (is_operand(i)) inputs[i] = Untransposed(patch, inputs[i], *permutation);
+  }
+  if (const std::optional<size_t> index = commuted->axes_input) {
+    inputs.resize(std::max(inputs.size(), *index + 1));
+    inputs[*index] = patch.Constant(commuted->axes);
+  }
+  const Wires outputs = patch.AddNode(commuted->op != nullptr ? commuted->op : node.op, inputs);
   for (size_t i = 0; i < outputs.size(); ++i) {
-    patch.Replace(node_.outputs[i], Permute(patch, outputs[i], permutation_));
+    const Wire result = Permute(patch, outputs[i], *permutation);
+    patch.Replace(node.outputs[i], commuted->squeezed.empty()
+                                       ? result
+                                       : Squeezed(patch, result, commuted->squeezed));
   }
 }
 

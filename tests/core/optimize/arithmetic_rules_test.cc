@@ -222,6 +222,7 @@ TEST_CASE("Float16 arithmetic stays in float32 between operators") {
   };
   CHECK(CountNodes(*ExpectFires("narrow-later", joined(first, first)), "Cast") == 2);
   ExpectFires("narrow-later", Of("Softmax", Of("Transpose", first)));
+  ExpectFires("narrow-later", Of("Softmax", Operator("Gather", {first, Int64s({1, 1, 0})})));
   ExpectDeclines("narrow-later", joined(first, half));
   ExpectDeclines("narrow-later", Of("Transpose", As(kFloat16, Real())));
 }

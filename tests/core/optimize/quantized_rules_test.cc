@@ -96,6 +96,7 @@ TEST_CASE("Arithmetic on two tensors of bytes is one pass") {
 TEST_CASE("Operators that only choose elements choose bytes") {
   CHECK(CountNodes(*ExpectFires("select-bytes", Stored(Turned(Rows(), {1, 0})))) == 1);
   ExpectFires("select-bytes", Operator("Gather", {Rows(), Int64s({2, 0})}));
+  ExpectFires("select-bytes", Operator("GatherND", {Rows(), Int64s({1, 2}, {2, 0})}));
   ExpectFires("select-bytes", Resized(Image(), "nearest"));
   // The pooling itself, and the Transposes around it.
   ExpectFires("select-bytes", Pooled("MaxPool", Image()), 3);

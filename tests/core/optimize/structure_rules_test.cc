@@ -78,6 +78,17 @@ TEST_CASE("Equal nodes merge") {
   ExpectDeclines("merge-equal-nodes", {x / 0.0, x / -0.0});
   ExpectDeclines("merge-equal-nodes", {x + 2, x + Floats({1, 1, 1}, {2})});
   ExpectDeclines("merge-equal-nodes", {Of("Exp", x), Of("Exp", Real())});
+
+  const auto sums = [&](int reverse) {
+    return Operator("CumSum", {x, Number(kInt64, 1)}, {{"reverse", reverse}});
+  };
+  ExpectFires("merge-equal-nodes", {sums(1), sums(1)});
+  ExpectDeclines("merge-equal-nodes", {sums(1), sums(0)});
+  const auto largest = [&](int last) {
+    return Operator("ArgMax", {x}, {{"select_last_index", last}});
+  };
+  ExpectFires("merge-equal-nodes", {largest(0), largest(0)});
+  ExpectDeclines("merge-equal-nodes", {largest(0), largest(1)});
 }
 
 TEST_CASE("A branch on a constant is inlined") {

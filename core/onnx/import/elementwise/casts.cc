@@ -15,9 +15,11 @@ ElementType TargetType(const SourceNode& node) {
 Wires ImportCast(const SourceNode& node, ElementType to) {
   const Wire x = node.input(0);
   if (x->fact.type() == to) return {x};
-  const Narrowing narrowing{
-      node.Flag("saturate", true),
-      static_cast<Narrowing::Rounding>(node.Choice("round_mode", {"up", "down", "nearest"}))};
+  const Narrowing narrowing{node.Flag("saturate", true),
+                            node.Meaning<Narrowing::Rounding>(
+                                "round_mode", {{"up", Narrowing::Rounding::kUp},
+                                               {"down", Narrowing::Rounding::kDown},
+                                               {"nearest", Narrowing::Rounding::kNearest}})};
   return {node.builder().Add<Cast>({x}, to, narrowing)};
 }
 

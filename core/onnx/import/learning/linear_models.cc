@@ -72,7 +72,10 @@ Wire KernelValues(const SourceNode& node, int64_t vector_count) {
   const Wire vectors = ReadMatrix(node, "support_vectors", vector_count, ElementType::kFloat64);
   const Wire products = builder.Add<MatMul>({x, vectors}, true);
   const auto kernel =
-      static_cast<VectorKernel>(node.Choice("kernel_type", {"LINEAR", "POLY", "RBF", "SIGMOID"}));
+      node.Meaning<VectorKernel>("kernel_type", {{"LINEAR", VectorKernel::kLinear},
+                                                 {"POLY", VectorKernel::kPolynomial},
+                                                 {"RBF", VectorKernel::kRadial},
+                                                 {"SIGMOID", VectorKernel::kSigmoid}});
   if (kernel == VectorKernel::kLinear) return products;
   if (kernel == VectorKernel::kRadial) {
     const Wire squares =

@@ -73,8 +73,12 @@ Tensor ClassLabels(const SourceNode& node) {
 }
 
 PostTransform ReadPostTransform(const SourceNode& node) {
-  return static_cast<PostTransform>(
-      node.Choice("post_transform", {"NONE", "SOFTMAX", "LOGISTIC", "SOFTMAX_ZERO", "PROBIT"}));
+  return node.Meaning<PostTransform>("post_transform",
+                                     {{"NONE", PostTransform::kNone},
+                                      {"SOFTMAX", PostTransform::kSoftmax},
+                                      {"LOGISTIC", PostTransform::kLogistic},
+                                      {"SOFTMAX_ZERO", PostTransform::kSoftmaxZero},
+                                      {"PROBIT", PostTransform::kProbit}});
 }
 
 Wire Transformed(Builder& builder, Wire scores, PostTransform transform) {

@@ -10,7 +10,6 @@
 
 namespace sanderling {
 
-// Numbered as in ONNX's TreeEnsemble.
 enum class PostTransform : uint8_t { kNone, kSoftmax, kLogistic, kSoftmaxZero, kProbit };
 
 // Input 0 as a matrix of `type`. A vector is one row.

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "onnx/import/learning/predictions.h"
@@ -17,9 +18,20 @@
 namespace sanderling {
 namespace {
 
-// In the order of SplitTest.
-constexpr std::string_view kModes[] = {"BRANCH_LEQ", "BRANCH_LT",  "BRANCH_GTE",    "BRANCH_GT",
-                                       "BRANCH_EQ",  "BRANCH_NEQ", "BRANCH_MEMBER", "LEAF"};
+// These three are listed by the numbers that ONNX's TreeEnsemble gives them.
+constexpr std::pair<std::string_view, SplitTest> kModes[] = {
+    {"BRANCH_LEQ", SplitTest::kLessOrEqual},    {"BRANCH_LT", SplitTest::kLess},
+    {"BRANCH_GTE", SplitTest::kGreaterOrEqual}, {"BRANCH_GT", SplitTest::kGreater},
+    {"BRANCH_EQ", SplitTest::kEqual},           {"BRANCH_NEQ", SplitTest::kNotEqual},
+    {"BRANCH_MEMBER", SplitTest::kMember}};
+constexpr std::pair<const char*, VoteRule> kVoteRules[] = {{"AVERAGE", VoteRule::kAverage},
+                                                           {"SUM", VoteRule::kSum},
+                                                           {"MIN", VoteRule::kMin},
+                                                           {"MAX", VoteRule::kMax}};
+constexpr PostTransform kTransforms[] = {PostTransform::kNone, PostTransform::kSoftmax,
+                                         PostTransform::kLogistic, PostTransform::kSoftmaxZero,
+                                         PostTransform::kProbit};
+
 constexpr std::string_view kNanPasses = "nodes_missing_value_tracks_true";
 
 void RequireLength(std::string_view name, size_t length, size_t expected) {
@@ -97,10 +109,11 @@ class NumberedTrees {
     std::vector<uint8_t> has_parent(count);
     for (size_t i = 0; i < count; ++i) {
       if (modes[i] == "LEAF") continue;
-      const auto* mode = std::ranges::find(kModes, modes[i]);
+      const auto* mode =
+          std::ranges::find(kModes, modes[i], &std::pair<std::string_view, SplitTest>::first);
       Require(mode != std::end(kModes), "there is no mode \"{}\"", modes[i]);
-      trees_.splits.push_back({static_cast<SplitTest>(mode - kModes), nan_passes[i] != 0,
-                               features[i], thresholds_.span<double>().subspan(i, 1),
+      trees_.splits.push_back({mode->second, nan_passes[i] != 0, features[i],
+                               thresholds_.span<double>().subspan(i, 1),
                                Find(tree_ids[i], if_true[i]), Find(tree_ids[i], if_false[i])});
       has_parent[trees_.splits.back().if_true] = has_parent[trees_.splits.back().if_false] = 1;
     }
@@ -145,8 +158,7 @@ Wires ImportRegressor(const SourceNode& node) {
   NumberedTrees numbered(node, "target");
   TreeDescription& trees = numbered.trees();
   trees.targets = node.Int("n_targets", 1);
-  trees.rule =
-      static_cast<VoteRule>(node.Choice("aggregate_function", {"AVERAGE", "SUM", "MIN", "MAX"}));
+  trees.rule = node.Meaning("aggregate_function", kVoteRules);
   return {FinalScores(node,
                       WithBase(node.builder(), Score(node, trees), RealList(node, "base_values")))};
 }
@@ -205,7 +217,7 @@ Wires ImportEnsemble(const SourceNode& node) {
   TreeDescription trees{.leaf_count = targets.size()};
   trees.targets = node.Int("n_targets", 1);
   trees.rule =
-      static_cast<VoteRule>(Enumerated("aggregate_function", node.Int("aggregate_function"), 3));
+      kVoteRules[Enumerated("aggregate_function", node.Int("aggregate_function"), 3)].second;
   for (size_t leaf = 0; leaf < targets.size(); ++leaf) {
     trees.votes.push_back({leaf, targets[leaf], weights.data<double>()[leaf]});
   }
@@ -220,7 +232,7 @@ Wires ImportEnsemble(const SourceNode& node) {
   const Tensor all_members = RealList(node, "membership_values");
   std::span<const double> members = all_members.span<double>();
   for (size_t i = 0; i < count; ++i) {
-    const auto test = static_cast<SplitTest>(Enumerated("nodes_modes", modes[i], 6));
+    const SplitTest test = kModes[Enumerated("nodes_modes", modes[i], 6)].second;
     std::span<const double> values = thresholds.span<double>().subspan(i, 1);
     if (test == SplitTest::kMember) {
       Require(!members.empty(), "membership_values has too few sets");
@@ -236,7 +248,7 @@ Wires ImportEnsemble(const SourceNode& node) {
   }
   const size_t transform = Enumerated("post_transform", node.Int("post_transform"), 4);
   const Wire scores = CastTo(node.builder(), Score(node, trees), node.input(0)->fact.type());
-  return {Transformed(node.builder(), scores, static_cast<PostTransform>(transform))};
+  return {Transformed(node.builder(), scores, kTransforms[transform])};
 }
 
 constexpr ImportRow kRows[] = {

@@ -55,8 +55,10 @@ Wires ImportSplit(const SourceNode& node) {
 }
 
 Wires ImportPad(const SourceNode& node) {
-  const auto mode =
-      static_cast<PadMode>(node.Choice("mode", {"constant", "reflect", "edge", "wrap"}));
+  const auto mode = node.Meaning<PadMode>("mode", {{"constant", PadMode::kConstant},
+                                                   {"reflect", PadMode::kReflect},
+                                                   {"edge", PadMode::kEdge},
+                                                   {"wrap", PadMode::kWrap}});
   if (node.opset() >= 11) return node.Become<Pad>(mode);
   Builder& builder = node.builder();
   const Wire data = node.input(0);
@@ -81,7 +83,7 @@ Wires ImportCenterCropPad(const SourceNode& node) {
 }
 
 Wires ImportTile(const SourceNode& node) {
-  if (node.opset() >= 6) return node.Become<Tile>();
+  if (node.opset() >= 6) return node.Become<Tiling>();
   // Version 1 repeats along one axis, and takes that axis and the count as tensors.
   Builder& builder = node.builder();
   const Wire data = node.input(0);
@@ -90,12 +92,14 @@ Wires ImportTile(const SourceNode& node) {
   const Wire repeats =
       builder.Add<Where>({Apply(builder, BinaryKind::kEqual, axes, axis),
                           CastTo(builder, node.input(1), kInt64), builder.Constant(Ints{1})});
-  return {builder.Add<Tile>({data, repeats})};
+  return {builder.Add<Tiling>({data, repeats})};
 }
 
 Wires ImportPixelBlocks(const SourceNode& node, PixelBlocks::Direction direction) {
   Builder& builder = node.builder();
-  const auto order = static_cast<PixelBlocks::Order>(node.Choice("mode", {"DCR", "CRD"}));
+  const auto order = node.Meaning<PixelBlocks::Order>(
+      "mode",
+      {{"DCR", PixelBlocks::Order::kPlaceMajor}, {"CRD", PixelBlocks::Order::kChannelMajor}});
   const Wire moved = builder.Add<PixelBlocks>({ChannelsLast(builder, node.input(0), 4)}, direction,
                                               node.Int("blocksize"), order);
   return {ChannelsFirst(builder, moved, 4)};

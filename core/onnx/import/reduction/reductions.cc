@@ -14,7 +14,7 @@ namespace {
 // The type in which integers are reduced, where theirs would overflow or has no root or logarithm.
 ElementType WorkingType(ReduceKind kind, ElementType type) {
   if (!IsInteger(type)) return type;
-  if (kind >= ReduceKind::kL2) return ElementType::kFloat64;
+  if (TakesFloatsOnly(kind)) return ElementType::kFloat64;
   return kind == ReduceKind::kMean && ByteWidth(type) < 8 ? ElementType::kInt64 : type;
 }
 
@@ -62,8 +62,9 @@ Wires ImportSoftmax(const SourceNode& node) {
 }
 
 Wire AddLoss(const SourceNode& node, Wire log_probabilities) {
-  const auto reduction =
-      static_cast<LossReduction>(node.Choice("reduction", {"mean", "sum", "none"}));
+  const auto reduction = node.Meaning<LossReduction>("reduction", {{"mean", LossReduction::kMean},
+                                                                   {"sum", LossReduction::kSum},
+                                                                   {"none", LossReduction::kNone}});
   const std::optional<int64_t> ignored =
       node.Has("ignore_index") ? std::optional(node.Int("ignore_index")) : std::nullopt;
   Wires inputs = node.inputs();

@@ -10,8 +10,10 @@ namespace {
 
 // The locale is not read: cases are changed alike in every language.
 Wires ImportStringNormalizer(const SourceNode& node) {
-  const auto result_case = static_cast<StringNormalizer::Case>(
-      node.Choice("case_change_action", {"NONE", "LOWER", "UPPER"}));
+  const auto result_case = node.Meaning<StringNormalizer::Case>(
+      "case_change_action", {{"NONE", StringNormalizer::Case::kUnchanged},
+                             {"LOWER", StringNormalizer::Case::kLower},
+                             {"UPPER", StringNormalizer::Case::kUpper}});
   return node.Become<StringNormalizer>(result_case, node.StringList("stopwords"),
                                        node.Flag("is_case_sensitive"));
 }
@@ -28,8 +30,10 @@ Wires ImportTfIdfVectorizer(const SourceNode& node) {
       .max_length = node.Int("max_gram_length"),
       .max_skip = node.Int("max_skip_count"),
   };
-  const auto score =
-      static_cast<TfIdfVectorizer::Score>(node.Choice("mode", {"TF", "IDF", "TFIDF"}));
+  const auto score = node.Meaning<TfIdfVectorizer::Score>(
+      "mode", {{"TF", TfIdfVectorizer::Score::kCount},
+               {"IDF", TfIdfVectorizer::Score::kWeightIfPresent},
+               {"TFIDF", TfIdfVectorizer::Score::kWeightTimesCount}});
   return node.Become<TfIdfVectorizer>(vocabulary, search, score);
 }
 

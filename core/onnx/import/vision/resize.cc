@@ -56,18 +56,30 @@ Wires ImportUpsample(const SourceNode& node) {
 Wires ImportResize(const SourceNode& node) {
   if (node.opset() < 11) return ImportUpsample(node);
   const Interpolation interpolation{
-      .mode = static_cast<InterpolationMode>(node.Choice("mode", {"nearest", "linear", "cubic"})),
-      .coordinates = static_cast<Coordinates>(
-          node.Choice("coordinate_transformation_mode",
-                      {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners",
-                       "asymmetric", "tf_crop_and_resize", "tf_half_pixel_for_nn"})),
-      .rounding = static_cast<NearestRounding>(node.Choice(
-          "nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"})),
+      .mode = node.Meaning<InterpolationMode>("mode", {{"nearest", InterpolationMode::kNearest},
+                                                       {"linear", InterpolationMode::kLinear},
+                                                       {"cubic", InterpolationMode::kCubic}}),
+      .coordinates =
+          node.Meaning<Coordinates>("coordinate_transformation_mode",
+                                    {{"half_pixel", Coordinates::kHalfPixel},
+                                     {"half_pixel_symmetric", Coordinates::kHalfPixelSymmetric},
+                                     {"pytorch_half_pixel", Coordinates::kPytorchHalfPixel},
+                                     {"align_corners", Coordinates::kAlignCorners},
+                                     {"asymmetric", Coordinates::kAsymmetric},
+                                     {"tf_crop_and_resize", Coordinates::kCropAndResize},
+                                     {"tf_half_pixel_for_nn", Coordinates::kHalfPixelForNearest}}),
+      .rounding = node.Meaning<NearestRounding>("nearest_mode",
+                                                {{"round_prefer_floor", NearestRounding::kHalfDown},
+                                                 {"round_prefer_ceil", NearestRounding::kHalfUp},
+                                                 {"floor", NearestRounding::kFloor},
+                                                 {"ceil", NearestRounding::kCeil}}),
       .cubic_coefficient = node.Float("cubic_coeff_a"),
       .exclude_outside = node.Flag("exclude_outside"),
       .antialias = node.Flag("antialias")};
-  const auto policy = static_cast<AspectPolicy>(
-      node.Choice("keep_aspect_ratio_policy", {"stretch", "not_larger", "not_smaller"}));
+  const auto policy = node.Meaning<AspectPolicy>("keep_aspect_ratio_policy",
+                                                 {{"stretch", AspectPolicy::kStretch},
+                                                  {"not_larger", AspectPolicy::kNotLarger},
+                                                  {"not_smaller", AspectPolicy::kNotSmaller}});
   Wire region = interpolation.coordinates == Coordinates::kCropAndResize ? node.input(1) : nullptr;
   if (region != nullptr) region = CastTo(node.builder(), region, ElementType::kFloat64);
   return AddResize(node,

@@ -21,7 +21,9 @@ namespace {
 
 Wires ImportRoiAlign(const SourceNode& node) {
   const RegionOptions options{
-      static_cast<RegionPooling>(node.Choice("mode", {"avg", "max"})), node.Float("spatial_scale"),
+      node.Meaning<RegionPooling>(
+          "mode", {{"avg", RegionPooling::kAlignedMean}, {"max", RegionPooling::kAlignedMax}}),
+      node.Float("spatial_scale"),
       node.Choice("coordinate_transformation_mode", {"output_half_pixel", "half_pixel"}) == 1,
       node.Int("sampling_ratio")};
   return node.Become<PoolOverRegions>(options, node.Int("output_height"), node.Int("output_width"));
@@ -45,11 +47,17 @@ Wire SampleStrings(Builder& builder, Wire strings, FunctionRef<Wire(Wire)> sampl
 
 Wires ImportGridSample(const SourceNode& node) {
   Builder& builder = node.builder();
-  const auto filter = static_cast<SampleFilter>(
-      node.opset() < 20 ? node.Choice("mode", {"bilinear", "nearest", "bicubic"})
-                        : node.Choice("mode", {"linear", "nearest", "cubic"}));
+  const auto filter = node.opset() < 20
+                          ? node.Meaning<SampleFilter>("mode", {{"bilinear", SampleFilter::kLinear},
+                                                                {"nearest", SampleFilter::kNearest},
+                                                                {"bicubic", SampleFilter::kCubic}})
+                          : node.Meaning<SampleFilter>("mode", {{"linear", SampleFilter::kLinear},
+                                                                {"nearest", SampleFilter::kNearest},
+                                                                {"cubic", SampleFilter::kCubic}});
   const auto edge =
-      static_cast<SampleEdge>(node.Choice("padding_mode", {"zeros", "border", "reflection"}));
+      node.Meaning<SampleEdge>("padding_mode", {{"zeros", SampleEdge::kZeros},
+                                                {"border", SampleEdge::kBorder},
+                                                {"reflection", SampleEdge::kReflection}});
   const auto sample = [&](Wire image) {
     const ElementType type = image->fact.type();
     const ElementType real = IsFloat(type) ? ComputeType(type) : ElementType::kFloat64;
