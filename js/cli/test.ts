@@ -7,7 +7,7 @@ import { configure, SESSION_OPTIONS, UsageError } from './command.js';
 import type { Arguments, Command } from './command.js';
 import { print, printJson, showProgress } from './terminal.js';
 
-const MODEL = 'model.onnx';
+const MODELS = ['model.onnx', 'model.ort'];
 
 // A link may lead back to its own folder.
 const MAX_DEPTH = 4;
@@ -19,8 +19,12 @@ export interface CaseResult {
   readonly problems: readonly string[];
 }
 
+function findModel(folder: string): string | undefined {
+  return MODELS.map((name) => resolve(folder, name)).find(existsSync);
+}
+
 function findCases(folder: string, depth = 0): string[] {
-  if (existsSync(join(folder, MODEL))) return [folder];
+  if (findModel(folder)) return [folder];
   if (depth === MAX_DEPTH || !statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
   return readdirSync(folder)
     .sort()
@@ -38,8 +42,8 @@ function selectCases(args: Arguments): string[] {
   const [wanted, unwanted] = [args.all('filter').map(pattern), args.all('skip').map(pattern)];
   const cases = args.operands.flatMap((folder) => {
     const found = findCases(folder);
-    if (found.length === 0) throw new UsageError(`there is no ${MODEL} in or under ${folder}`);
-    return found;
+    if (found.length > 0) return found;
+    throw new UsageError(`there is no ${MODELS.join(' or ')} in or under ${folder}`);
   });
   const selected = cases.filter((folder) => {
     const matches = (expression: RegExp) => expression.test(basename(resolve(folder)));
@@ -54,7 +58,7 @@ async function runCase(folder: string, options: SessionOptions, seconds: number)
     existsSync(join(folder, path)) ? readFileSync(join(folder, path)) : undefined;
   let session: InferenceSession | undefined;
   try {
-    const opened = (session = await InferenceSession.create(resolve(folder, MODEL), options));
+    const opened = (session = await InferenceSession.create(findModel(folder) as string, options));
     const signal = AbortSignal.timeout(1000 * seconds);
     return await checkCase({ ...opened, run: (feeds) => opened.run(feeds, { signal }) }, read);
   } catch (error) {

@@ -1,9 +1,12 @@
-/** Protobuf's wire format: as much as ONNX's files of single values need. */
+/** Protobuf's wire format: as much as it takes to read ONNX's values, and to write its messages. */
 
 const VARINT = 0;
 const FIXED64 = 1;
 const DELIMITED = 2;
 const FIXED32 = 5;
+
+// Up to here, copying a message costs less than carrying its pieces.
+const JOINED_BYTES = 4096;
 
 class Cursor {
   #position = 0;
@@ -31,8 +34,12 @@ class Cursor {
   }
 }
 
-export function concatenate(parts: readonly Uint8Array[]): Uint8Array<ArrayBuffer> {
-  const whole = new Uint8Array(parts.reduce((length, part) => length + part.length, 0));
+function lengthOf(parts: Pieces): number {
+  return parts.reduce((length, part) => length + part.length, 0);
+}
+
+export function concatenate(parts: Pieces): Uint8Array<ArrayBuffer> {
+  const whole = new Uint8Array(lengthOf(parts));
   let position = 0;
   for (const part of parts) {
     whole.set(part, position);
@@ -76,8 +83,11 @@ export class Message {
   }
 }
 
+/** The bytes of a message, in pieces, so that large ones among them are never copied. */
+export type Pieces = readonly Uint8Array[];
+
 /** A field's number and value: an integer, or a text, bytes or a message. Undefined is left out. */
-export type Field = readonly [number, number | bigint | string | Uint8Array | undefined];
+export type Field = readonly [number, number | bigint | string | Uint8Array | Pieces | undefined];
 
 function encodeVarint(value: number | bigint): Uint8Array {
   const bytes = [];
@@ -86,17 +96,27 @@ function encodeVarint(value: number | bigint): Uint8Array {
   return Uint8Array.of(...bytes, Number(rest));
 }
 
+function encodeField([field, value]: Field): Pieces {
+  if (value === undefined) return [];
+  if (typeof value === 'number' || typeof value === 'bigint') {
+    return [encodeVarint((field << 3) | VARINT), encodeVarint(value)];
+  }
+  const pieces = [typeof value === 'string' ? new TextEncoder().encode(value) : value].flat();
+  return [encodeVarint((field << 3) | DELIMITED), encodeVarint(lengthOf(pieces)), ...pieces];
+}
+
+export function encodePieces(fields: readonly Field[]): Pieces {
+  const pieces = fields.flatMap(encodeField);
+  return lengthOf(pieces) > JOINED_BYTES ? pieces : [concatenate(pieces)];
+}
+
 export function encodeMessage(fields: readonly Field[]): Uint8Array<ArrayBuffer> {
-  return concatenate(
-    fields.flatMap(([field, value]) => {
-      if (value === undefined) return [];
-      if (typeof value === 'number' || typeof value === 'bigint') {
-        return [encodeVarint((field << 3) | VARINT), encodeVarint(value)];
-      }
-      const bytes = typeof value === 'string' ? new TextEncoder().encode(value) : value;
-      return [encodeVarint((field << 3) | DELIMITED), encodeVarint(bytes.length), bytes];
-    }),
-  );
+  return concatenate(encodePieces(fields));
+}
+
+/** A message whose one field is the float with these four bytes. */
+export function encodeFloat(field: number, bytes: Uint8Array): Pieces {
+  return [encodeVarint((field << 3) | FIXED32), bytes];
 }
 
 export function repeated(field: number, values: readonly Field[1][]): Field[] {

@@ -3,6 +3,7 @@ import type { ExternalRange, LoadSettings, ModelInfo } from '../engine/protocol.
 import { SanderlingError } from '../errors.js';
 import { quote, reasonOf } from '../messages.js';
 import type { Progress, SessionOptions } from '../options.js';
+import { asOnnx } from './as_onnx.js';
 import { openExternalData } from './external_data.js';
 import { ModelCache } from './model_cache.js';
 import { openSource, type Reading } from './open_source.js';
@@ -26,7 +27,7 @@ export interface Destination {
   readonly connection: Caller;
 }
 
-/** Streams one model into an engine. It is never whole in memory. */
+/** Streams one model into an engine. An ONNX file is never whole in memory. */
 export class ModelLoader {
   #progress: Progress = { loaded: 0, total: 0 };
 
@@ -68,7 +69,7 @@ export class ModelLoader {
     await connection.call('begin', [id, settings]);
     let ranges: readonly ExternalRange[];
     try {
-      await this.#pour(source, reading, (piece) =>
+      await pour(asOnnx(this.#read(source, reading), settings.parts), reading, (piece) =>
         connection.call('append', [id, piece], [piece.buffer]),
       );
       ranges = await connection.call('finish', [id]);
@@ -77,7 +78,7 @@ export class ModelLoader {
     }
     for (const location of new Set(ranges.map((range) => range.location))) {
       const file = await openExternalData(location, source, externalData, reading);
-      const length = await this.#pour(file, reading, (piece, position) =>
+      const length = await pour(this.#read(file, reading), reading, (piece, position) =>
         connection.call('fill', [id, piece, location, position], [piece.buffer]),
       );
       checkLength(location, length, ranges);
@@ -85,33 +86,14 @@ export class ModelLoader {
     return connection.call('createSession', [id]);
   }
 
-  /** Hands `source` to `take` in pieces, whose one buffer it gives back each time, and returns its length. */
-  async #pour(
-    source: Source,
-    { signal }: Reading,
-    take: (piece: Uint8Array<ArrayBuffer>, position: number) => Promise<ArrayBuffer>,
-  ): Promise<number> {
-    let piece = new Uint8Array(PIECE_BYTES);
-    let filled = 0;
-    let position = 0;
+  /** The chunks of `source`, whose arrival is the progress. */
+  async *#read(source: Source, { signal }: Reading): AsyncIterable<Uint8Array> {
     this.#expect(source.size);
-    for await (let chunk of chunksOf(source)) {
+    for await (const chunk of chunksOf(source)) {
       signal.throwIfAborted();
       this.#advance(chunk.length);
-      while (chunk.length > 0) {
-        if (filled === piece.length) {
-          piece = new Uint8Array(await take(piece, position));
-          [position, filled] = [position + filled, 0];
-        }
-        const part = chunk.subarray(0, piece.length - filled);
-        piece.set(part, filled);
-        filled += part.length;
-        chunk = chunk.subarray(part.length);
-      }
+      yield chunk;
     }
-    await take(piece.subarray(0, filled), position);
-    signal.throwIfAborted();
-    return position + filled;
   }
 
   #expect(size: number | undefined): void {
@@ -126,6 +108,33 @@ export class ModelLoader {
     if (progress.loaded > (progress.total ?? 0)) progress.total = undefined;
     this.notify({ progress: { ...progress } });
   }
+}
+
+/** Hands `chunks` to `take` in pieces, whose one buffer it gives back, and returns their length. */
+async function pour(
+  chunks: AsyncIterable<Uint8Array>,
+  { signal }: Reading,
+  take: (piece: Uint8Array<ArrayBuffer>, position: number) => Promise<ArrayBuffer>,
+): Promise<number> {
+  let piece = new Uint8Array(PIECE_BYTES);
+  let filled = 0;
+  let position = 0;
+  for await (let chunk of chunks) {
+    while (chunk.length > 0) {
+      if (filled === piece.length) {
+        signal.throwIfAborted();
+        piece = new Uint8Array(await take(piece, position));
+        [position, filled] = [position + filled, 0];
+      }
+      const part = chunk.subarray(0, piece.length - filled);
+      piece.set(part, filled);
+      filled += part.length;
+      chunk = chunk.subarray(part.length);
+    }
+  }
+  await take(piece.subarray(0, filled), position);
+  signal.throwIfAborted();
+  return position + filled;
 }
 
 async function* chunksOf(source: Source): AsyncIterable<Uint8Array> {

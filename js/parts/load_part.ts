@@ -10,6 +10,7 @@ import * as errors from '../errors.js';
 import { reasonOf } from '../messages.js';
 
 interface Parts {
+  ort: typeof import('./ort.js');
   webgpu: typeof import('./webgpu.js');
 }
 

@@ -10,7 +10,8 @@ const PACKAGE = '/dist/sanderling.js';
 export async function check(url: string, simd: 'fixed' | 'relaxed', numThreads: number) {
   const { env, InferenceSession } = (await import(PACKAGE)) as typeof Sanderling;
   Object.assign(env.wasm, { simd, numThreads });
-  const session = await InferenceSession.create(`${url}model.onnx`);
+  const isOnnx = (await fetch(`${url}model.onnx`, { method: 'HEAD' })).ok;
+  const session = await InferenceSession.create(`${url}model.${isOnnx ? 'onnx' : 'ort'}`);
   const problems = await checkCase(session, fetchFrom(url));
   return [session.engine.simd, session.engine.threads, problems];
 }

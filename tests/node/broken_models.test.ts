@@ -70,7 +70,7 @@ refuses('NOT_A_MODEL', {
   'an old PyTorch checkpoint': [text('\x80\x02\x8a\x0al\xfc\x9cF'), /pickle.*PyTorch/],
   'a TFLite model': [text('\x1c\0\0\0TFL3\x14\0\x20\0'), /TensorFlow Lite/],
   'a safetensors file': [text('\x02\0\0\0\0\0\0\0{}'), /safetensors/],
-  'an .ort model': [text('\x14\0\0\0ORTM\0\0\0\0'), /\.ort format/],
+  'an .ort file cut short': [text('\x14\0\0\0ORTM\0\0\0\0'), /\.ort file is damaged or cut/],
   'a message without a graph': [() => encodeMessage([[1, 10]]), /no readable graph/],
 });
 

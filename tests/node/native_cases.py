@@ -54,8 +54,8 @@ def model_of(
     return helper.make_model(graph, opset_imports=opsets, ir_version=10)
 
 
-def write_case(title: str, model: onnx.ModelProto, feeds: Arrays, scaled: float = 1e-4) -> None:
-    """`scaled` is the tolerance of a float, as a share of the largest in its output."""
+def write_case(title: str, model: onnx.ModelProto, feeds: Arrays, scaled: float = 1e-4) -> Path:
+    """Returns the folder. `scaled` is a float's tolerance, as a share of its output's largest."""
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     session = onnxruntime.InferenceSession(model.SerializeToString(), options)
@@ -68,7 +68,9 @@ def write_case(title: str, model: onnx.ModelProto, feeds: Arrays, scaled: float 
     for role, arrays in (("input", feeds), ("output", expected)):
         for index, (name, array) in enumerate(arrays.items()):
             path = folder / "test_data_set_0" / f"{role}_{index}.pb"
-            onnx.save_tensor(numpy_helper.from_array(array, name), path)
+            encode = numpy_helper.from_list if isinstance(array, list) else numpy_helper.from_array
+            path.write_bytes(encode(array, name).SerializeToString())
+    return folder
 
 
 def case(

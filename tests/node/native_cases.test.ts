@@ -7,7 +7,9 @@ import { test } from 'node:test';
 import { locate, ROOT } from '../../tools/locate.js';
 import { temporaryFolder } from './support/checks.js';
 
-for (const script of ['fused_operators', 'quantized_operators', 'quantized_networks']) {
+const SCRIPTS = ['fused_operators', 'ort_files', 'quantized_operators', 'quantized_networks'];
+
+for (const script of SCRIPTS) {
   test(`the cases of ${script}.py give what onnxruntime gives`, (context) => {
     const folder = temporaryFolder(context);
     const writer = ['-B', `${ROOT}tests/node/${script}.py`, folder];

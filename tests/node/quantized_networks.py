@@ -105,7 +105,8 @@ def write_forms(network: Network, path: Path) -> None:
         write_case(title, onnx.load(path), network.feeds(), scaled=4 / 255)
 
 
-logging.disable(logging.WARNING)
-with tempfile.TemporaryDirectory() as scratch:
-    for make in (convolutional, transformer):
-        write_forms(make(), Path(scratch) / "model.onnx")
+if __name__ == "__main__":
+    logging.disable(logging.WARNING)
+    with tempfile.TemporaryDirectory() as scratch:
+        for make in (convolutional, transformer):
+            write_forms(make(), Path(scratch) / "model.onnx")

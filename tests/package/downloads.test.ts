@@ -51,6 +51,7 @@ for (const isolated of [false, true]) {
     assert.deepEqual(await Promise.all([site.run(), site.run()]), [2, 2]);
     const paths = site.requests.map((line) => line.slice(4)).filter((p) => /sanderling/.test(p));
     assert.equal(paths.filter((path) => path.endsWith('.wasm')).length, 1);
+    assert.ok(!paths.some((path) => path.includes('-part-')));
     const sizes = [...new Set(paths)].map(compressedSize);
     const total = sizes.reduce((sum, size) => sum + size);
     t.diagnostic(`${sizes.join(' + ')} = ${total} bytes with brotli`);

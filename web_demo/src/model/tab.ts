@@ -57,7 +57,7 @@ export function startModel(): void {
 }
 
 async function open(files: [File, ...File[]], task: Task): Promise<OpenModel> {
-  const model = files.find(({ name }) => name.endsWith('.onnx')) ?? files[0];
+  const model = files.find(({ name }) => /\.(onnx|ort)$/.test(name)) ?? files[0];
   const external = files.filter((file) => file !== model);
   task.report(`Loading ${model.name}`);
   const session = await InferenceSession.create(model, {
