@@ -29,8 +29,10 @@ target_include_directories(onnx_proto SYSTEM PUBLIC ${generated})
 target_link_libraries(onnx_proto PUBLIC protobuf_lite)
 
 set(schema_generator ${PROJECT_SOURCE_DIR}/tools/building/generate_schemas.py)
+file(GLOB_RECURSE row_sources ${PROJECT_SOURCE_DIR}/core/onnx/import/*.cc)
 add_custom_command(
   OUTPUT ${generated}/onnx/schemas.inc
-  COMMAND ${ONNX_PYTHON} ${schema_generator} ${generated}/onnx/schemas.inc
-  DEPENDS ${schema_generator})
+  COMMAND ${ONNX_PYTHON} ${schema_generator} ${generated}/onnx/schemas.inc ${row_sources}
+  DEPENDS ${schema_generator} ${PROJECT_SOURCE_DIR}/tools/building/contributed_schemas.py
+          ${row_sources})
 target_sources(onnx_proto PRIVATE ${generated}/onnx/schemas.inc)

@@ -154,6 +154,7 @@ PROTOBUF = SourceArchive(
     ),
 )
 ONNX = PythonEnvironment("onnx", ("onnx==1.22.0", "numpy==2.4.6"))
+SCHEMAS = PythonEnvironment("schemas", (*ONNX.pins, "onnxruntime==1.32.0"))
 
 # What the tests need besides.
 OLDEST_NODE = CondaPrefix("oldest-node", ("nodejs==20.20.2",))
@@ -164,9 +165,7 @@ CLANG_FORMAT = CondaPrefix("clang-format", ("clang-format==21.1.8",))
 # From 22 on it skips the libraries' headers, which were most of its time.
 CLANG_TIDY = CondaPrefix("clang-tidy", ("clang-tools==22.1.0", "clang-22==22.1.0"))
 PYTHON_LINTERS = PythonEnvironment("python-linters", ("ruff==0.17.8", "mypy==2.5.0"))
-ONNXRUNTIME = PythonEnvironment(
-    "onnxruntime", (*ONNX.pins, "onnxruntime==1.32.0", "huggingface_hub==2.8.0")
-)
+ONNXRUNTIME = PythonEnvironment("onnxruntime", (*SCHEMAS.pins, "huggingface_hub==2.8.0"))
 THIRD_PARTIES = NpmProject.locked_by(
     "third-parties", "tests/package/third_parties/package-lock.json"
 )

@@ -102,15 +102,16 @@ Definition Library::Define(const onnx::NodeProto& node,
   const std::string name = QualifiedName(node.domain(), node.op_type());
   const std::span<const Schema> versions = SchemasOf(name);
   const ImportRow* row = FindImportRow(name);
-  if (!functions_.empty() && (row == nullptr || versions.empty())) {
+  // A model may define for itself any operator that is not onnx's.
+  if (!functions_.empty() && (row == nullptr || versions.empty() || !versions.back().is_standard)) {
     const auto found = functions_.find(FunctionKey(node.domain(), node.op_type(), node.overload()));
     if (found != functions_.end()) return {.function = found->second};
   }
-  if (row == nullptr) return {};
+  if (row == nullptr || versions.empty()) return {};
 
   const int opset = OpsetOf(Canonical(node.domain()), enclosing);
   const Schema* schema = SchemaAt(versions, opset);
-  if (schema == nullptr && !versions.empty()) {
+  if (schema == nullptr) {
     Fail(ErrorCode::kInvalidModel,
          "{}: the operator exists from opset {} on, but the model imports opset {}", OriginOf(node),
          versions[0].since, opset);

@@ -14,7 +14,7 @@ namespace sanderling {
 // What the operator of a node stands for: a row of the import table or a function of the model.
 struct Definition {
   const ImportRow* row = nullptr;
-  const Schema* schema = nullptr;  // Null if onnx has none.
+  const Schema* schema = nullptr;  // Goes with the row.
   int opset = 0;
   const onnx::FunctionProto* function = nullptr;
 };

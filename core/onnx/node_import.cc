@@ -43,7 +43,7 @@ void CheckAttributes(NodeContext& node) {
   for (const auto& [name, attribute] : node.attributes) {
     const AttributeSchema* declared = schema.FindAttribute(name);
     // Tools mark their own annotations with an underscore.
-    if (declared == nullptr && name.starts_with('_')) continue;
+    if (declared == nullptr && (name.starts_with('_') || schema.is_open)) continue;
     if (declared == nullptr) {
       Fail(ErrorCode::kInvalidModel, "there is no attribute \"{}\" in opset {}", name,
            node.definition.opset);
@@ -92,16 +92,6 @@ Bindings CheckInputs(const Schema& schema, const Wires& inputs) {
   return bindings;
 }
 
-void CheckRequiredInputs(const ImportRow& row, const Wires& inputs) {
-  for (size_t i = 0; i < std::max(inputs.size(), row.required_inputs); ++i) {
-    const Wire input = i < inputs.size() ? inputs[i] : nullptr;
-    if (input == nullptr ? i < row.required_inputs
-                         : !input->fact.is_tensor() || input->fact.is_optional()) {
-      Fail(ErrorCode::kInvalidModel, "input {} must be a tensor", i);
-    }
-  }
-}
-
 ElementType Widened(ElementType type, Widening widening) {
   if ((widening & kWidenFloats) != 0 && IsFloat(type) && ByteWidth(type) < 4) return kFloat32;
   if ((widening & kWidenIntegers) == 0 || !IsInteger(type)) return type;
@@ -111,29 +101,18 @@ ElementType Widened(ElementType type, Widening widening) {
 Wires ApplyRow(NodeContext& node, Wires inputs) {
   const auto& [row, schema, opset, function] = node.definition;
   Builder& builder = node.scope.builder;
-  Bindings bindings{};
-  if (schema != nullptr) {
-    CheckAttributes(node);
-    bindings = CheckInputs(*schema, inputs);
-  } else {
-    CheckRequiredInputs(*row, inputs);
-  }
-
-  // Without a schema, the outputs are taken to have the type of the first input that is widened.
-  ElementType first_narrow = kUndefined;
+  CheckAttributes(node);
+  const Bindings bindings = CheckInputs(*schema, inputs);
   for (Wire& input : inputs) {
     if (input == nullptr || !input->fact.is_tensor()) continue;
-    const ElementType wide = Widened(input->fact.type(), row->widening);
-    if (wide == input->fact.type()) continue;
-    if (first_narrow == kUndefined) first_narrow = input->fact.type();
-    input = ImplicitCastTo(builder, input, wide);
+    input = ImplicitCastTo(builder, input, Widened(input->fact.type(), row->widening));
   }
   Wires outputs = row->import(SourceNode(node, builder, std::move(inputs)));
-  for (size_t i = 0; i < outputs.size() && first_narrow != kUndefined; ++i) {
-    const Formal* formal = schema != nullptr ? schema->output(i) : nullptr;
-    if (outputs[i] == nullptr || (formal != nullptr && formal->variable == 0)) continue;
-    const ElementType narrow = formal != nullptr ? bindings[formal->variable] : first_narrow;
-    if (narrow != outputs[i]->fact.type() &&
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const Formal* formal = schema->output(i);
+    if (outputs[i] == nullptr || formal == nullptr || formal->variable == 0) continue;
+    const ElementType narrow = bindings[formal->variable];
+    if (narrow != kUndefined && outputs[i]->fact.is_tensor() &&
         Widened(narrow, row->widening) == outputs[i]->fact.type()) {
       outputs[i] = ImplicitCastTo(builder, outputs[i], narrow);
     }

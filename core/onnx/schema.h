@@ -1,4 +1,5 @@
-// The official schemas of ONNX's operators, which tools/building/generate_schemas.py turns into tables.
+// The schemas of onnx's operators, and of the others that have an import row, which are mostly
+// onnxruntime's. tools/building/generate_schemas.py turns them into tables.
 #ifndef SANDERLING_ONNX_SCHEMA_H_
 #define SANDERLING_ONNX_SCHEMA_H_
 
@@ -55,6 +56,8 @@ struct Schema {
   uint8_t output_count;
   uint8_t attribute_count;
   uint8_t min_inputs;
+  bool is_standard;  // Whether onnx defines it.
+  bool is_open;      // Whether a node may have other attributes, which then mean nothing.
 
   // Null past the last. A variadic formal stands for every later position.
   const Formal* input(size_t index) const;
@@ -66,7 +69,7 @@ struct Schema {
 // Sorted by name, and then by version.
 std::span<const Schema> AllSchemas();
 
-// Every version of an operator, the oldest first; none if onnx does not define it.
+// Every version of an operator, the oldest first; none if it is unknown.
 std::span<const Schema> SchemasOf(std::string_view name);
 
 // The version that holds in `opset`, or null if it is older than the operator.

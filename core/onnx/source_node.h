@@ -23,8 +23,8 @@ struct BodyRequest {
   Facts arguments;
 };
 
-// A node of the file, as its import row sees it. If the operator has a schema, the number and the
-// types of its inputs and the names and types of its attributes have been checked against that.
+// A node of the file, as its import row sees it. The number and the types of its inputs, and the
+// names and types of its attributes, have been checked against its schema.
 class SourceNode {
  public:
   SourceNode(NodeContext& context, Builder& builder, Wires inputs);

@@ -60,7 +60,7 @@ def _configure(name: str, own_settings: dict[str, str | Path]) -> Tree:
         "PROTOBUF_SOURCE_DIR": toolchain.PROTOBUF.require() / "source/third_party/protobuf/src",
         "PROTOC": toolchain.PROTOC.program("protoc"),
         "ONNX_PACKAGE_DIR": toolchain.onnx_package(),
-        "ONNX_PYTHON": toolchain.ONNX.program("python"),
+        "ONNX_PYTHON": toolchain.SCHEMAS.program("python"),
         **own_settings,
     }
     definitions = [f"-D{key}={value}" for key, value in settings.items()]

@@ -1,4 +1,8 @@
-"""Writes onnx's operator schemas as the C++ tables that core/onnx/schema.cc includes."""
+"""Writes operators' schemas as the C++ tables that core/onnx/schema.cc includes.
+
+It takes the file to write and the sources of the import rows. All of onnx's schemas are written,
+and of the others those that the sources name.
+"""
 
 from __future__ import annotations
 
@@ -7,10 +11,11 @@ import sys
 from pathlib import Path
 
 import onnx
+from contributed_schemas import contributed_schemas, name_of
 from onnx.defs import OpSchema
 
-# onnxruntime's optimiser writes these into models of any opset.
-FIRST_OPSET_IN_PRACTICE = {"LayerNormalization": 1}
+# onnxruntime lets these have attributes that it does not know, which its binding does not tell.
+OPEN_TO_ATTRIBUTES = ("LayerNormalization", "SimplifiedLayerNormalization")
 
 PRESENCE = {"Single": "kSingle", "Optional": "kOptional", "Variadic": "kVariadic"}
 
@@ -39,7 +44,7 @@ def type_set(types: set[str]) -> str:
     """Returns the TypeSet for names such as `optional(seq(tensor(float)))`."""
     masks = {"tensor": 0, "seq": 0, "map": 0}
     for name in types:
-        words = [word for word in re.findall(r"\w+", name) if word != "optional"]
+        words = [w for w in re.findall(r"\w+", name.removeprefix("sparse_")) if w != "optional"]
         masks[words[0]] |= 1 << onnx.TensorProto.DataType.Value(words[-1].upper())
     optional = any(name.startswith("optional") for name in types)
     return f"{{{masks['tensor']:#x}, {masks['seq']:#x}, {masks['map']:#x}, {int(optional)}}}"
@@ -74,34 +79,33 @@ def main() -> None:
     attributes = Table("AttributeSchema kAttributes")
     schemas = Table("Schema kSchemas")
 
-    def name_of(schema: OpSchema) -> str:
-        return f"{schema.domain}.{schema.name}".removeprefix(".")
-
-    history = onnx.defs.get_all_schemas_with_history()
-    seen = set()
-    for schema in sorted(history, key=lambda schema: (name_of(schema), schema.since_version)):
-        name = name_of(schema)
-        since = schema.since_version
-        if name not in seen:
-            since = FIRST_OPSET_IN_PRACTICE.get(name, since)
-        seen.add(name)
+    sources = "".join(Path(path).read_text() for path in sys.argv[2:])
+    named = set(re.findall(r'"([\w.]+)"', sources))
+    chosen = [(schema, True) for schema in onnx.defs.get_all_schemas_with_history()]
+    chosen += [(schema, False) for schema in contributed_schemas() if name_of(schema) in named]
+    for schema, is_standard in sorted(chosen, key=lambda c: (name_of(c[0]), c[0].since_version)):
         declared = [attribute(schema.attributes[key]) for key in sorted(schema.attributes)]
         numbers = [
             all_formals.add(*formals(schema, type_sets)),
             attributes.add(*declared),
-            since,
+            schema.since_version,
             len(schema.inputs),
             len(schema.outputs),
             len(declared),
             schema.min_input,
+            int(is_standard),
+            int(not is_standard and schema.name in OPEN_TO_ATTRIBUTES),
         ]
-        schemas.add(f'{{"{name}", {", ".join(map(str, numbers))}}}')
+        schemas.add(f'{{"{name_of(schema)}", {", ".join(map(str, numbers))}}}')
 
     opsets = Table("LatestOpset kLatestOpsets")
     for domain, (_, latest) in sorted(onnx.defs.C.schema_version_map().items()):
         opsets.add(f'{{"{domain}", {latest}}}')
     tables = (type_sets, all_formals, attributes, schemas, opsets)
-    Path(sys.argv[1]).write_text("\n".join(map(str, tables)))
+    text, target = "\n".join(map(str, tables)), Path(sys.argv[1])
+    # Most edits of a row change nothing here, and then nothing is compiled again.
+    if not target.exists() or target.read_text() != text:
+        target.write_text(text)
 
 
 if __name__ == "__main__":

@@ -34,9 +34,13 @@ Wires ImportQuickGelu(const SourceNode& node) {
 Wires ImportSimplifiedLayerNorm(const SourceNode& node) {
   const LayerNormOptions options{node.Int("axis", -1), node.Float("epsilon", 1e-5f), false,
                                  node.wants(1)};
-  Wires outputs = node.Become<LayerNorm>(options);
-  if (options.statistics) outputs.erase(outputs.begin() + 1);
-  return outputs;
+  Builder& builder = node.builder();
+  const Wire x = node.input(0);
+  const Wire scale = node.input(1);
+  const Wires outputs =
+      builder.AddNode(MakeOp<LayerNorm>(options), {x, CastTo(builder, scale, x->fact.type())});
+  return {CastTo(builder, outputs[0], scale->fact.type()),
+          options.statistics ? CastTo(builder, outputs[2], node.Type("stash_type")) : nullptr};
 }
 
 template <bool kCentered>
@@ -57,9 +61,7 @@ Wires ImportSkipLayerNorm(const SourceNode& node) {
 Wires ImportEmbedLayerNorm(const SourceNode& node) {
   Builder& builder = node.builder();
   const Wire ids = node.input(0);
-  Require(node.input(2) && node.input(3) && node.input(5) && !node.input(1) == !node.input(4),
-          "it needs word and position embeddings and a scale, and segment ids go with their "
-          "embeddings");
+  Require(!node.input(1) == !node.input(4), "segment ids go with their embeddings");
   const auto embed = [&](size_t table, Wire indices) {
     return builder.Add<Gather>({node.input(table), indices});
   };
@@ -137,18 +139,18 @@ Wires ImportFusedMatMul(const SourceNode& node) {
 }
 
 constexpr ImportRow kRows[] = {
-    {"SimplifiedLayerNormalization", ImportSimplifiedLayerNorm, kWidenFloats, 2},
-    {"com.microsoft.BiasGelu", ImportBiased<kGelu>, kWidenFloats, 2},
-    {"com.microsoft.EmbedLayerNormalization", ImportEmbedLayerNorm, kWidenFloats, 1},
-    {"com.microsoft.FastGelu", ImportBiased<kGeluTanh>, kWidenFloats, 1},
-    {"com.microsoft.FusedConv", ImportFusedConv, kWidenFloats, 2},
-    {"com.microsoft.FusedGemm", ImportFusedGemm, kWidenFloats, 2},
-    {"com.microsoft.FusedMatMul", ImportFusedMatMul, kWidenFloats, 2},
-    {"com.microsoft.Gelu", ImportBiased<kGelu>, kWidenFloats, 1},
-    {"com.microsoft.QuickGelu", ImportQuickGelu, kWidenFloats, 1},
-    {"com.microsoft.SimplifiedLayerNormalization", ImportSimplifiedLayerNorm, kWidenFloats, 2},
-    {"com.microsoft.SkipLayerNormalization", ImportSkipLayerNorm<true>, kWidenFloats, 3},
-    {"com.microsoft.SkipSimplifiedLayerNormalization", ImportSkipLayerNorm<false>, kWidenFloats, 3},
+    {"SimplifiedLayerNormalization", ImportSimplifiedLayerNorm, kWidenFloats},
+    {"com.microsoft.BiasGelu", ImportBiased<kGelu>, kWidenFloats},
+    {"com.microsoft.EmbedLayerNormalization", ImportEmbedLayerNorm, kWidenFloats},
+    {"com.microsoft.FastGelu", ImportBiased<kGeluTanh>, kWidenFloats},
+    {"com.microsoft.FusedConv", ImportFusedConv, kWidenFloats},
+    {"com.microsoft.FusedGemm", ImportFusedGemm, kWidenFloats},
+    {"com.microsoft.FusedMatMul", ImportFusedMatMul, kWidenFloats},
+    {"com.microsoft.Gelu", ImportBiased<kGelu>, kWidenFloats},
+    {"com.microsoft.QuickGelu", ImportQuickGelu, kWidenFloats},
+    {"com.microsoft.SimplifiedLayerNormalization", ImportSimplifiedLayerNorm, kWidenFloats},
+    {"com.microsoft.SkipLayerNormalization", ImportSkipLayerNorm<true>, kWidenFloats},
+    {"com.microsoft.SkipSimplifiedLayerNormalization", ImportSkipLayerNorm<false>, kWidenFloats},
 };
 
 }  // namespace

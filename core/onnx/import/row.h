@@ -22,13 +22,11 @@ enum Widening : uint8_t {
 // How every version of one operator becomes nodes of the engine.
 struct ImportRow {
   // As "Conv". Outside the default domain, as "ai.onnx.ml.Scaler" or "com.microsoft.Gelu".
+  // Write it as one literal: that is how the build finds which of onnxruntime's schemas it needs.
   std::string_view name;
   // Gives at least the outputs that the node wants. It may give inputs or constants.
   Wires (*import)(const SourceNode& node);
   Widening widening = kAsIs;
-  // For an operator that onnx has no schema of: how many inputs, from the first, must be tensors.
-  // Their types are then the row's to check.
-  size_t required_inputs = 0;
 };
 
 // The rows of one file of this folder. table.cc lists them all.

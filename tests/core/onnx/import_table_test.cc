@@ -25,7 +25,7 @@ until the next one listed. [The optimiser](optimiser.md) describes the operators
 std::string VersionsOf(std::string_view name) {
   std::string list;
   for (const Schema& schema : SchemasOf(name)) AppendItem(list, Format("{}", schema.since));
-  return list.empty() ? "1" : list;
+  return list;
 }
 
 std::string Page() {
@@ -44,7 +44,7 @@ std::string Page() {
 
   std::set<std::string_view> missing;
   for (const Schema& schema : AllSchemas()) {
-    if (FindImportRow(schema.name) == nullptr) missing.insert(schema.name);
+    if (schema.is_standard && FindImportRow(schema.name) == nullptr) missing.insert(schema.name);
   }
   page += "\n## Not supported\n\nA model that uses one of these is refused, by name.\n\n";
   for (const std::string_view name : missing) page += Format("- {}\n", name);
@@ -53,6 +53,13 @@ std::string Page() {
 
 TEST_CASE("no operator has two import rows") {
   for (const ImportRow* row : AllImportRows()) CHECK(FindImportRow(row->name) == row);
+}
+
+TEST_CASE("every import row has a schema") {
+  for (const ImportRow* row : AllImportRows()) {
+    INFO(row->name);
+    CHECK(!SchemasOf(row->name).empty());
+  }
 }
 
 TEST_CASE("the list of operators is current") {

@@ -296,11 +296,11 @@ Wires Import(const SourceNode& node) {
 }
 
 constexpr ImportRow kRows[] = {
-    {"com.microsoft.Attention", Import<&Expansion::PackedAttention>, kWidenFloats, 2},
-    {"com.microsoft.GroupQueryAttention", Import<&Expansion::GroupQueryAttention>, kWidenFloats, 1},
-    {"com.microsoft.MultiHeadAttention", Import<&Expansion::MultiHeadAttention>, kWidenFloats, 1},
-    {"com.microsoft.QAttention", Import<&Expansion::QuantizedAttention>, kWidenFloats, 5},
-    {"com.microsoft.RotaryEmbedding", Import<&Expansion::RotaryEmbedding>, kWidenFloats, 4},
+    {"com.microsoft.Attention", Import<&Expansion::PackedAttention>, kWidenFloats},
+    {"com.microsoft.GroupQueryAttention", Import<&Expansion::GroupQueryAttention>, kWidenFloats},
+    {"com.microsoft.MultiHeadAttention", Import<&Expansion::MultiHeadAttention>, kWidenFloats},
+    {"com.microsoft.QAttention", Import<&Expansion::QuantizedAttention>, kWidenFloats},
+    {"com.microsoft.RotaryEmbedding", Import<&Expansion::RotaryEmbedding>, kWidenFloats},
 };
 
 }  // namespace

@@ -126,7 +126,6 @@ Wires ImportBitShift(const SourceNode& node) {
 }
 
 Wires ImportCyclicShiftBits(const SourceNode& node) {
-  Require(node.inputs().size() == 2, "it takes 2 inputs, but has {}", node.inputs().size());
   return node.Become<Binary>(node.Choice("direction", {"LEFT", "RIGHT"}) == 0 ? kRotateLeft
                                                                               : kRotateRight);
 }
@@ -224,7 +223,7 @@ constexpr ImportRow kRows[] = {
     {"Pow", ImportPow, kWidenFloats},
     {"PRelu", ImportPRelu, kWidenFloats},
     {"BitShift", ImportBitShift},
-    {"ai.sanderling.CyclicShiftBits", ImportCyclicShiftBits, kAsIs, 2},
+    {"ai.sanderling.CyclicShiftBits", ImportCyclicShiftBits},
 
     {"Sum", [](const SourceNode& node) { return ImportVariadic(node, kAdd); }, kWidenFloats},
     {"Min", [](const SourceNode& node) { return ImportVariadic(node, kMin); }, kWidenFloats},

@@ -7,7 +7,6 @@ namespace sanderling {
 namespace {
 
 Wires ImportSparseMerge(const SourceNode& node) {
-  Require(node.inputs().size() == 4, "it takes 4 inputs, not {}", node.inputs().size());
   const size_t arguments = node.GraphInputCount("combine");
   Require(arguments == 2, "combine must have 2 inputs, not {}", arguments);
   const Fact cell(SparseMerge::CellType(node.input(1)->fact, node.input(3)->fact), {});
@@ -15,7 +14,7 @@ Wires ImportSparseMerge(const SourceNode& node) {
 }
 
 constexpr ImportRow kRows[] = {
-    {"ai.sanderling.SparseMerge", ImportSparseMerge, kAsIs, 4},
+    {"ai.sanderling.SparseMerge", ImportSparseMerge},
 };
 
 }  // namespace

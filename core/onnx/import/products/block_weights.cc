@@ -89,8 +89,8 @@ Wires ImportGatherBlockQuantized(const SourceNode& node) {
 }
 
 constexpr ImportRow kRows[] = {
-    {"com.microsoft.GatherBlockQuantized", ImportGatherBlockQuantized, kAsIs, 3},
-    {"com.microsoft.MatMulNBits", ImportMatMulNBits, kWidenFloats, 3},
+    {"com.microsoft.GatherBlockQuantized", ImportGatherBlockQuantized},
+    {"com.microsoft.MatMulNBits", ImportMatMulNBits, kWidenFloats},
 };
 
 }  // namespace

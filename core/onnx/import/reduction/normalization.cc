@@ -20,11 +20,19 @@ Wire WithScalar(Builder& builder, BinaryKind kind, Wire x, double scalar) {
 }
 
 Wires ImportLayerNorm(const SourceNode& node) {
-  Wires outputs = node.Become<LayerNorm>(LayerNormOptions{.axis = node.Int("axis"),
-                                                          .epsilon = node.Float("epsilon"),
-                                                          .statistics = node.output_count() > 1});
+  Builder& builder = node.builder();
+  const LayerNormOptions options{.axis = node.Int("axis"),
+                                 .epsilon = node.Float("epsilon"),
+                                 .statistics = node.output_count() > 1};
+  // In onnxruntime's version, from before opset 17, the scale has a type of its own, and so has y.
+  Wires inputs;
+  for (const Wire input : node.inputs()) {
+    inputs.push_back(CastTo(builder, input, node.input(0)->fact.type()));
+  }
+  Wires outputs = builder.AddNode(MakeOp<LayerNorm>(options), inputs);
+  outputs[0] = CastTo(builder, outputs[0], node.input(1)->fact.type());
   for (size_t i = 1; i < outputs.size(); ++i) {
-    outputs[i] = CastTo(node.builder(), outputs[i], node.Type("stash_type"));
+    outputs[i] = CastTo(builder, outputs[i], node.Type("stash_type"));
   }
   return outputs;
 }
@@ -113,9 +121,12 @@ Wires ImportMeanVariance(const SourceNode& node) {
   // As in the operator's definition as a function.
   constexpr double kEpsilon = 1e-9;
   Builder& builder = node.builder();
-  const Wire axes = builder.Constant(node.IntList("axes"));
+  const Wire axes = builder.Constant(node.Has("axes")               ? node.IntList("axes")
+                                     : node.Flag("across_channels") ? Ints{0, 1, 2, 3}
+                                                                    : Ints{0, 2, 3});
   const auto mean = [&](Wire x) { return builder.Add<Reduce>({x, axes}, ReduceKind::kMean, true); };
   const Wire centered = Apply(builder, kSub, node.input(0), mean(node.input(0)));
+  if (!node.Flag("normalize_variance", true)) return {centered};
   const Wire deviation = Root(builder, mean(Square(builder, centered)));
   return {Apply(builder, kDiv, centered, WithScalar(builder, kAdd, deviation, kEpsilon))};
 }
