@@ -131,9 +131,8 @@ TEST_CASE("A permuted Resize gives the permuted result") {
         const Tensor x = RandomFloats({2, channels, 7, 9}, 2);
         const Resize resize({{.mode = mode, .antialias = channels == 6}});
         const Value y = Evaluate(resize, {x, Value(), Value(), Int64s(sizes)})[0];
-        ExpectClose(Evaluate(*resize.Permuted(transpose.permutation()),
-                             {permuted(x), Value(), Value(), Int64s(sizes)})[0]
-                        .tensor(),
+        const OpPtr commuted = resize.Commute(Inputs({}), Inverse(transpose.permutation()))->op;
+        ExpectClose(Evaluate(*commuted, {permuted(x), Value(), Value(), Int64s(sizes)})[0].tensor(),
                     permuted(y));
       }
     }
