@@ -6,8 +6,8 @@
 
 namespace sanderling::cpu {
 
-// Packs the weights of `graph` and its bodies, and chooses among the algorithms that `level` allows.
-// No rule can read the graph's weights afterwards.
+// Packs the weights of `graph` and its bodies, and chooses among the algorithms that `level`
+// allows. No rule can read the graph's weights afterwards.
 void Lower(Graph& graph, OptimizationLevel level, Rewrites& rewrites);
 
 }  // namespace sanderling::cpu

@@ -14,7 +14,8 @@ namespace sanderling::cpu {
 using PreparePacked = std::function<Kernel(const Inputs& in, const Facts& out)>;
 
 // Replaces `node` with one that means the same and is called `name`. Its weights are packed by a
-// node of their own, which folding removes, so branches that share weights also share their packing.
+// node of their own, which folding removes, so branches that share weights also share their
+// packing.
 void ReplaceWithPacked(Patch& patch, const Node& node, std::string_view name, Packing packing,
                        PreparePacked prepare);
 

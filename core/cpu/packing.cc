@@ -37,8 +37,8 @@ void PackMatrix(const Node& node, Patch& patch) {
   if (columns == 1) return;
 
   const auto pack = [=](const Call& call, std::byte* packed) {
-    (transposed ? PackTransposedPanels : PackPanels)(call.in<float>(1), transposed ? depth : columns,
-                                                     depth, columns,
+    (transposed ? PackTransposedPanels : PackPanels)(call.in<float>(1),
+                                                     transposed ? depth : columns, depth, columns,
                                                      reinterpret_cast<float*>(packed));
   };
   const auto prepare = [=](const Inputs& /*in*/, const Facts& out) {
@@ -88,9 +88,10 @@ void PackBytes(const Node& node, Patch& patch) {
     }
     filter = FitToWeights(filter, weights);
   }
-  ReplaceWithPacked(
-      patch, node, op->name(), IntegerProduct::PackingFor(filter),
-      [op, filter](const Inputs& in, const Facts& out) { return op->OnPacked(filter, in, out[0]); });
+  ReplaceWithPacked(patch, node, op->name(), IntegerProduct::PackingFor(filter),
+                    [op, filter](const Inputs& in, const Facts& out) {
+                      return op->OnPacked(filter, in, out[0]);
+                    });
 }
 
 void PackBlocks(const Node& node, Patch& patch) {
@@ -112,9 +113,9 @@ void PackGates(const Node& node, Patch& patch) {
 Rules PackingRules() {
   using enum Exactness;
   return {
-      {"pack-matrix", kLowering, PackMatrix},      {"pack-filter", kRounding, PackFilter<true>},
+      {"pack-matrix", kLowering, PackMatrix},        {"pack-filter", kRounding, PackFilter<true>},
       {"pack-filter", kLowering, PackFilter<false>}, {"pack-bytes", kLowering, PackBytes},
-      {"pack-blocks", kLowering, PackBlocks},      {"pack-gates", kLowering, PackGates},
+      {"pack-blocks", kLowering, PackBlocks},        {"pack-gates", kLowering, PackGates},
   };
 }
 

@@ -106,7 +106,8 @@ class Kernel {
   // Lets a run pause inside the kernel (see base/time_slice.h). What it does outside ParallelFor,
   // up to its last loop, must bear being repeated.
   Kernel Pausable() &&;
-  // Ends the slice of time after the call: its outputs are there only once a GPU has delivered them.
+  // Ends the slice of time after the call: its outputs are there only once a GPU has delivered
+  // them.
   Kernel Waiting() &&;
 
   void operator()(const Call& call) const { run_(state_.get(), call); }

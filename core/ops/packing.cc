@@ -13,7 +13,8 @@ Kernel PackingFirst(Packing packing, Kernel kernel) {
   const bool is_pausable = kernel.is_pausable();
   Kernel both = [front, pack = std::move(packing.pack), run = std::move(kernel)](const Call& call) {
     pack(call, call.scratch());
-    const Value packed = Tensor(ElementType::kUint8, {static_cast<int64_t>(front)}, nullptr, call.scratch());
+    const Value packed =
+        Tensor(ElementType::kUint8, {static_cast<int64_t>(front)}, nullptr, call.scratch());
     std::vector<const Value*> inputs;
     for (size_t i = 0; i < call.input_count(); ++i) {
       inputs.push_back(i == 1 ? &packed : &call.value(i));

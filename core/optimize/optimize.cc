@@ -21,7 +21,8 @@ constexpr Family kTidying[] = {ShapeRules, MovementRules};
 
 constexpr PassRow kPasses[] = {
     // Clean-up. It leaves arithmetic in the canonical forms that the fusions expect.
-    {Folding::kKeepQuantized, {NibbleRules, BranchRules, CastRules, AlgebraRules, ShiftRules, SparseMergeRules}},
+    {Folding::kKeepQuantized,
+     {NibbleRules, BranchRules, CastRules, AlgebraRules, ShiftRules, SparseMergeRules}},
     // Functions that exporters spell out, while their parts are still in ONNX's layout.
     {Folding::kKeepQuantized,
      {ActivationRules, NormalizationRules, AttentionRules, BlockWeightRules}},

@@ -10,8 +10,8 @@
 namespace sanderling {
 namespace {
 
-// Enough for a few sizes of image or of batch. A decoder finds none of them again, since its past is
-// longer at every token: each step is planned anew, with the kernels whose inputs are unchanged.
+// Enough for a few sizes of image or of batch. A decoder finds none of them again, since its past
+// is longer at every token: each step is planned anew, with the kernels whose inputs are unchanged.
 constexpr size_t kMaxPlans = 4;
 
 // Reading the clock is a call into JavaScript, which costs as much as a small kernel. It is read
@@ -110,8 +110,9 @@ bool Executor::Advance(double milliseconds) {
     if (is_paused_ || (frame.plan != nullptr && frame.step < frame.plan->steps.size())) {
       const Plan::Step& step = frame.plan->steps[is_paused_ ? frame.step - 1 : frame.step++];
       effort += step.effort;
+      const bool waits = step.prepared->kernel.waits();
       Execute(step, slice);
-      if (is_paused_) break;
+      if (is_paused_ || waits) break;
     } else {
       effort += kPlanEffort;
       const size_t position = frame.plan != nullptr ? frame.plan->end : 0;

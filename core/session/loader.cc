@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "cpu/lower.h"
+#include "gpu/lower.h"
 #include "optimize/optimize.h"
 #include "session/state.h"
 
@@ -36,6 +37,17 @@ void CheckRoomFor(const std::vector<ExternalRange>& ranges, const MemoryAccount&
   }
 }
 
+// JavaScript packs the elements that are narrower than a byte, so those must come back.
+std::vector<bool> OutputsOnGpu(const SessionOptions& options, const ModelInfo& info) {
+  std::vector<bool> flags;
+  for (const Port& output : info.outputs) {
+    const bool is_wanted =
+        options.all_outputs_on_gpu || std::ranges::count(options.outputs_on_gpu, output.name) > 0;
+    flags.push_back(is_wanted && (output.fact.is_none() || BitWidth(output.fact.type()) >= 8));
+  }
+  return flags;
+}
+
 }  // namespace
 
 void Session::State::Compile() {
@@ -44,6 +56,9 @@ void Session::State::Compile() {
                     model->Import(fed, /*trusts_sizes=*/options.level == OptimizationLevel::kAll)};
     if (std::ranges::none_of(info.inputs, &Port::has_default)) model.reset();
     Optimize(*program.graph, options.level, program.rewrites);
+    if (device) {
+      program.graph = gpu::Lower(std::move(program.graph), *device, OutputsOnGpu(options, info));
+    }
     cpu::Lower(*program.graph, options.level, program.rewrites);
     program.executor = std::make_unique<Executor>(*program.graph, pool);
     programs.push_back(std::move(program));
@@ -52,6 +67,7 @@ void Session::State::Compile() {
 
 Loader::Loader(SessionOptions options) : state_(std::make_unique<Session::State>()) {
   state_->account->limit = options.memory_limit;
+  if (options.gpu) state_->device = std::make_unique<gpu::Device>(*options.gpu);
   state_->options = std::move(options);
 }
 

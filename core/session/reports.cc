@@ -28,14 +28,20 @@ std::string ShapeJson(const Fact& fact) {
   return Format("[{}]", list);
 }
 
-std::string NameAndOp(const Node& node) {
-  const Origin& origin = node.origin;
-  return Format(R"("name":{},"op":{})", Json(origin.name), Json(node.op->name()));
+// The fields that a node has in both reports.
+std::string Identity(const Node& node, const gpu::Device* device) {
+  const std::string& reason = node.origin.why_on_cpu;
+  const char* provider = device != nullptr && reason.empty() ? "webgpu" : "wasm";
+  return Format(R"("name":{},"op":{},"provider":"{}"{})", Json(node.origin.name),
+                Json(node.op->name()), provider,
+                reason.empty() ? "" : R"(,"reason":)" + Json(reason));
 }
 
 // Lists the nodes of a graph, each followed by those of its bodies.
 class Explanation {
  public:
+  explicit Explanation(const gpu::Device* device) : device_(device) {}
+
   // Gives `wire` this name, or one like it if it is taken, unless it has one already.
   const std::string& Name(Wire wire, const std::string& wanted) {
     std::string& name = names_[wire];
@@ -62,11 +68,11 @@ class Explanation {
         cost.multiply_adds = Dim::Unknown();  // The count overflows.
       }
       const std::string inputs = List(node->inputs);
-      AppendItem(
-          nodes_,
-          Format(R"({{},"inputs":[{}],"outputs":[{}],"flops":{},"divisions":{}})", NameAndOp(*node),
-                 inputs, List(node->outputs), Json(cost.multiply_adds), Json(cost.divisions)),
-          ",");
+      AppendItem(nodes_,
+                 Format(R"({{},"inputs":[{}],"outputs":[{}],"flops":{},"divisions":{}})",
+                        Identity(*node, device_), inputs, List(node->outputs),
+                        Json(cost.multiply_adds), Json(cost.divisions)),
+                 ",");
       for (const auto& body : node->bodies) Add(*body);
     }
   }
@@ -90,6 +96,7 @@ class Explanation {
     return list;
   }
 
+  const gpu::Device* device_;
   std::unordered_map<Wire, std::string> names_;
   std::unordered_set<std::string> taken_;
   size_t suffix_ = 0;
@@ -97,26 +104,31 @@ class Explanation {
   std::string values_;
 };
 
-void AddProfiles(const Routine& routine, std::string& nodes, double& milliseconds) {
+void AddProfiles(const Routine& routine, const gpu::Device* device, std::string& nodes,
+                 double& milliseconds) {
   for (const Instruction& instruction : routine.instructions) {
-    for (const Routine& body : instruction.bodies) AddProfiles(body, nodes, milliseconds);
+    for (const Routine& body : instruction.bodies) AddProfiles(body, device, nodes, milliseconds);
     const NodeProfile& profile = instruction.profile;
     if (profile.calls == 0) continue;
+    const Node& node = *instruction.node;
+    const double time =
+        profile.milliseconds + (device != nullptr ? device->MillisecondsOf(*node.op) : 0);
     std::string shapes;
     for (const Fact& fact : profile.inputs) AppendItem(shapes, ShapeJson(fact), ",");
     AppendItem(nodes,
                Format(R"({{},"calls":{},"milliseconds":{},"flops":{},"inputShapes":[{}]})",
-                      NameAndOp(*instruction.node), profile.calls, profile.milliseconds,
+                      Identity(node, device), profile.calls, time,
                       static_cast<uint64_t>(2 * profile.multiply_adds), shapes),
                ",");
-    milliseconds += profile.milliseconds;
+    milliseconds += time;
   }
 }
 
 }  // namespace
 
-std::string ExplainAsJson(const Graph& graph, const ModelInfo& info, const Rewrites& rewrites) {
-  Explanation explanation;
+std::string ExplainAsJson(const Graph& graph, const ModelInfo& info, const Rewrites& rewrites,
+                          const gpu::Device* device) {
+  Explanation explanation(device);
   for (const Wire input : graph.inputs()) explanation.Name(input, input->name);
   for (size_t i = 0; i < info.outputs.size(); ++i) {
     explanation.NameOutput(graph.outputs()[i], info.outputs[i].name);
@@ -129,10 +141,10 @@ std::string ExplainAsJson(const Graph& graph, const ModelInfo& info, const Rewri
                 explanation.values(), counts);
 }
 
-std::string ProfileAsJson(const Routine& routine, size_t peak_bytes) {
+std::string ProfileAsJson(const Routine& routine, size_t peak_bytes, const gpu::Device* device) {
   std::string nodes;
   double milliseconds = 0;
-  AddProfiles(routine, nodes, milliseconds);
+  AddProfiles(routine, device, nodes, milliseconds);
   return Format(R"({"nodes":[{}],"milliseconds":{},"peakBytes":{}})", nodes, milliseconds,
                 peak_bytes);
 }

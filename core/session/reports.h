@@ -5,14 +5,17 @@
 #include <cstddef>
 #include <string>
 
+#include "gpu/device.h"
 #include "onnx/model_info.h"
 #include "optimize/level.h"
 #include "runtime/routine.h"
 
 namespace sanderling {
 
-std::string ExplainAsJson(const Graph& graph, const ModelInfo& info, const Rewrites& rewrites);
-std::string ProfileAsJson(const Routine& routine, size_t peak_bytes);
+// `device` is null for a session on the CPU.
+std::string ExplainAsJson(const Graph& graph, const ModelInfo& info, const Rewrites& rewrites,
+                          const gpu::Device* device);
+std::string ProfileAsJson(const Routine& routine, size_t peak_bytes, const gpu::Device* device);
 
 }  // namespace sanderling
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gpu/lower.h"
 #include "session/reports.h"
 #include "session/state.h"
 
@@ -112,14 +113,19 @@ void Session::Start(bool profile) {
     state.profiled = state.executor;
     state.account->peak = state.account->used;
   }
+  if (state.device) state.device->BeginRun(profile);
   state.executor->Start(state.arguments, profile);
 }
 
 bool Session::Step(double milliseconds) {
   const ChargeTo charge(state_->account);
+  gpu::Device* const device = state_->device.get();
+  if (device != nullptr) device->Resume();
   const bool is_complete = state_->executor->Advance(milliseconds);
   if (state_->is_profiling) state_->profiled_peak_bytes = state_->account->peak;
-  return is_complete;
+  // Outputs that stay on the GPU are not downloaded, but their faults must still be heard.
+  if (is_complete && device != nullptr && device->commands().has_work()) device->Await();
+  return is_complete && !is_waiting();
 }
 
 const Value& Session::output(size_t index) const { return state_->executor->output(index); }
@@ -135,16 +141,39 @@ void Session::Reset() {
     if (state.feeds[i].kind() != ValueKind::kNone) state.feeds[i] = Value();
     state.fed[i] = false;
   }
+  if (state.device) state.device->EndRun();
+}
+
+std::span<const uint32_t> Session::TakeCommands() { return state_->device->commands().Take(); }
+
+bool Session::is_waiting() const { return state_->device && state_->device->is_waiting(); }
+
+// Only the first program is known yet, which is the only one unless an input has a default.
+bool Session::takes_gpu_input(size_t index) const {
+  return state_->device && std::ranges::none_of(state_->info.inputs, &Port::has_default) &&
+         gpu::AcceptsDeviceTensor(state_->programs[0].graph->inputs()[index]);
+}
+
+void Session::SetGpuInput(size_t index, ElementType type, const Shape& shape, uint32_t foreign) {
+  const ChargeTo charge(state_->account);
+  SetInput(index, state_->device->Import(type, shape, foreign));
+}
+
+bool Session::is_gpu_output(size_t index) const { return gpu::IsOnDevice(output(index).tensor()); }
+
+void Session::ExportOutput(size_t index, uint32_t foreign) {
+  state_->device->Export(output(index).tensor(), foreign);
 }
 
 std::string Session::Explain() const {
-  return ExplainAsJson(*state_->programs[0].graph, state_->info, state_->programs[0].rewrites);
+  return ExplainAsJson(*state_->programs[0].graph, state_->info, state_->programs[0].rewrites,
+                       state_->device.get());
 }
 
 std::string Session::Profile() const {
   const Executor& executor =
       state_->profiled != nullptr ? *state_->profiled : *state_->programs[0].executor;
-  return ProfileAsJson(executor.routine(), state_->profiled_peak_bytes);
+  return ProfileAsJson(executor.routine(), state_->profiled_peak_bytes, state_->device.get());
 }
 
 }  // namespace sanderling

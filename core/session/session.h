@@ -6,11 +6,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "gpu/capabilities.h"
 #include "onnx/model_info.h"
 #include "optimize/level.h"
 #include "tensor/value.h"
@@ -23,6 +25,11 @@ struct SessionOptions {
   std::vector<std::pair<std::string, int64_t>> dimension_overrides;
   // Bytes of weights and tensors that the session may hold.
   size_t memory_limit = SIZE_MAX;
+  // With a GPU, whatever it can run is lowered for it.
+  std::optional<gpu::Capabilities> gpu;
+  // Outputs that stay on the GPU if they are computed there.
+  bool all_outputs_on_gpu = false;
+  std::vector<std::string> outputs_on_gpu;
 };
 
 // A loaded model. A run is: SetInput for each feed, Start, Step until true, read each output,
@@ -50,9 +57,26 @@ class Session {
   // Forgets the feeds and the outputs, and abandons the run if it is unfinished or has failed.
   void Reset();
 
+  // The rest of this group is for a session that has a GPU.
+
+  // The commands of gpu/commands.h since the last call. There are some after loading, whenever the
+  // session `is_waiting`, and after Reset. Each list must be replayed before the session is used.
+  std::span<const uint32_t> TakeCommands();
+  // Whether the last Step stopped for the GPU.
+  bool is_waiting() const;
+
+  // Whether an input can come from a buffer of JavaScript's, since nothing on the CPU reads it.
+  bool takes_gpu_input(size_t index) const;
+  void SetGpuInput(size_t index, ElementType type, const Shape& shape, uint32_t foreign);
+  // Such an output has no data, and must not outlive the run.
+  bool is_gpu_output(size_t index) const;
+  // Copies it to a buffer of JavaScript's.
+  void ExportOutput(size_t index, uint32_t foreign);
+
   // The optimised graph as JSON: `{nodes: [{name, op, inputs, outputs, flops, divisions}],
   // values: {[name]: {type, shape}}, rewrites: {[rule]: count}}`. A symbolic size or count is a
-  // string, and the shape of an unranked value is null.
+  // string, and the shape of an unranked value is null. Here and in a profile, a node also has its
+  // `provider`, and if that is not the session's, the `reason`.
   std::string Explain() const;
   // The last profiled run as JSON: `{nodes: [{name, op, calls, milliseconds, flops, inputShapes}],
   // milliseconds, peakBytes}`.

@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "gpu/device.h"
 #include "onnx/model.h"
 #include "runtime/executor.h"
 #include "session/session.h"
@@ -24,6 +25,8 @@ struct Session::State {
 
   SessionOptions options;
   std::shared_ptr<MemoryAccount> account = std::make_shared<MemoryAccount>();
+  // Null in a session on the CPU. It outlives the programs and the values.
+  std::unique_ptr<gpu::Device> device;
   ModelStream stream;
   // It holds the original weights, so it stays only if a feed may override one.
   std::unique_ptr<Model> model;

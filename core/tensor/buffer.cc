@@ -70,8 +70,14 @@ Buffer::Buffer(size_t size)
   Charge(account_.get(), size);
 }
 
+Buffer::Buffer(size_t size, OnDevice /*tag*/)
+    : size_(CheckedBytes({size})), serial_(++last_serial), account_(current_account) {
+  CheckRoom(account_.get(), size);
+  Charge(account_.get(), size);
+}
+
 Buffer::~Buffer() {
-  FreeAligned(data_);
+  if (data_ != nullptr) FreeAligned(data_);
   if (!account_) return;
   account_->used -= size_;
   for (const std::string& text : strings_) account_->used -= CostOf(text);

@@ -46,6 +46,7 @@ class Buffer {
   Buffer& operator=(const Buffer&) = delete;
   ~Buffer();
 
+  // Null if the memory is a GPU's.
   std::byte* data() const { return data_; }
   size_t size() const { return size_; }
   // Tells this buffer from every other that ever lived, which an address does not.
@@ -58,6 +59,11 @@ class Buffer {
 
   // A copy of `text` that lives as long as this buffer.
   StringHandle KeepString(std::string_view text);
+
+ protected:
+  // Only counts the bytes, which lie in a GPU's memory.
+  struct OnDevice {};
+  Buffer(size_t size, OnDevice);
 
  private:
   std::byte* data_ = nullptr;

@@ -29,6 +29,8 @@ class GatherElements final : public Op {
  public:
   explicit GatherElements(int64_t axis);
 
+  int64_t axis() const { return axis_; }
+
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
 
@@ -40,6 +42,8 @@ class GatherElements final : public Op {
 class GatherNd final : public Op {
  public:
   explicit GatherNd(int64_t batch_axes);
+
+  int64_t batch_axes() const { return batch_axes_; }
 
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;

@@ -17,6 +17,9 @@ class Scatter final : public Op {
   // an update is combined with the element that is there, for the types that CombineRuns takes.
   Scatter(std::optional<int64_t> axis, std::optional<BinaryKind> combine);
 
+  std::optional<int64_t> axis() const { return axis_; }
+  std::optional<BinaryKind> combine() const { return combine_; }
+
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
 
@@ -31,6 +34,9 @@ class TensorScatter final : public Op {
  public:
   TensorScatter(int64_t axis, bool wraps_around);
 
+  int64_t axis() const { return axis_; }
+  bool wraps_around() const { return wraps_around_; }
+
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
 
@@ -43,6 +49,8 @@ class TensorScatter final : public Op {
 class Triangle final : public Op {
  public:
   explicit Triangle(bool keeps_upper);
+
+  bool keeps_upper() const { return keeps_upper_; }
 
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;

@@ -26,6 +26,8 @@ class QuantizedBinary final : public Op {
 
   static bool Covers(BinaryKind kind);
 
+  const ByteArithmetic& arithmetic() const { return arithmetic_; }
+
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
   Cost Count(const Inputs& in, const Facts& out) const override;

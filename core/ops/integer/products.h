@@ -8,8 +8,8 @@
 #include "graph/builder.h"
 #include "kernels/integer/product.h"
 #include "ops/convolution/conv.h"
-#include "ops/packing.h"
 #include "ops/elementwise/fused_steps.h"
+#include "ops/packing.h"
 
 namespace sanderling {
 
@@ -49,6 +49,7 @@ class IntegerProduct final : public FusingOp {
   // `real` is the MatMul or the Conv that it stands for.
   explicit IntegerProduct(OpPtr real);
 
+  const OpPtr& real() const { return real_; }
   // Null for a matrix product.
   const Conv* conv() const;
 

@@ -17,6 +17,10 @@ class PixelBlocks final : public Op {
 
   PixelBlocks(Direction direction, int64_t side, Order order);
 
+  Direction direction() const { return direction_; }
+  int64_t side() const { return side_; }
+  Order order() const { return order_; }
+
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
 

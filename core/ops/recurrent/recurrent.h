@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "graph/op.h"
-#include "ops/packing.h"
 #include "kernels/recurrent/recurrent.h"
+#include "ops/packing.h"
 
 namespace sanderling {
 

@@ -37,6 +37,8 @@ class ChannelWindowSum final : public Op {
  public:
   explicit ChannelWindowSum(int64_t size);
 
+  int64_t size() const { return size_; }
+
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
 

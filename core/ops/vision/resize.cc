@@ -140,7 +140,7 @@ Facts Resize::Infer(const Inputs& in) const {
   return {Fact(x.type(), std::move(dims))};
 }
 
-Kernel Resize::Prepare(const Inputs& in, const Facts& out) const {
+std::vector<AxisFilter> Resize::Filters(const Inputs& in) const {
   const Fact& x = in[kX];
   const Interpolation& how = options_.interpolation;
   const bool crops = how.coordinates == Coordinates::kCropAndResize;
@@ -161,10 +161,17 @@ Kernel Resize::Prepare(const Inputs& in, const Facts& out) const {
       filters.push_back(Interpolate(how, axis, resized));
     }
   }
-  const bool extrapolates = crops && x.type() != ElementType::kString;
+  return filters;
+}
+
+Kernel Resize::Prepare(const Inputs& in, const Facts& out) const {
+  const Fact& x = in[kX];
+  const Interpolation& how = options_.interpolation;
+  const bool extrapolates =
+      how.coordinates == Coordinates::kCropAndResize && x.type() != ElementType::kString;
   return FilterKernel(
       how.mode == InterpolationMode::kNearest ? FilterKind::kCopy : FilterKind::kWeightedSum, x,
-      filters,
+      Filters(in),
       extrapolates ? Convert(Tensor::Scalar(options_.extrapolation_value), x.type()) : Tensor());
 }
 

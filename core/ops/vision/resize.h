@@ -27,6 +27,8 @@ class Resize final : public Op {
   explicit Resize(ResizeOptions options);
 
   const ResizeOptions& options() const { return options_; }
+  // For concrete inputs, one for each axis that changes.
+  std::vector<AxisFilter> Filters(const Inputs& in) const;
 
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;

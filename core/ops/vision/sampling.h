@@ -15,6 +15,8 @@ class GridSample final : public Op {
  public:
   GridSample(SampleFilter filter, SampleEdge edge, bool align_corners);
 
+  const Sampler& sampler() const { return sampler_; }
+
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
 

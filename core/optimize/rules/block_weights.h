@@ -9,7 +9,8 @@ namespace sanderling {
 // A MatMul of a DequantizeLinear of constants.
 Pattern DequantizedProduct();
 
-// The BlockMatMul for a match of that pattern, or null. Unless it `may_round`, it gives the same bits.
+// The BlockMatMul for a match of that pattern, or null. Unless it `may_round`, it gives the same
+// bits.
 Wire OnBlockWeights(Match& m, bool may_round);
 
 }  // namespace sanderling

@@ -1,7 +1,9 @@
-// A table of 4-bit elements stays as small as the file has it. Other constants are unpacked at load.
+// A table of 4-bit elements stays as small as the file has it. Other constants are unpacked at
+// load.
+#include "ops/integer/nibbles.h"
+
 #include "graph/evaluate.h"
 #include "ops/indexing/gather.h"
-#include "ops/integer/nibbles.h"
 #include "optimize/queries.h"
 #include "optimize/rules/families.h"
 

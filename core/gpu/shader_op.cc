@@ -1,0 +1,71 @@
+#include "gpu/shader_op.h"
+
+#include <memory>
+#include <utility>
+
+#include "gpu/launch.h"
+#include "gpu/shader.h"
+
+namespace sanderling::gpu {
+
+ShaderOp::ShaderOp(Recipe recipe, size_t main, uint32_t parameters, Device& device)
+    : Op(recipe[main].op->name(), {.parameters = parameters, .on_device = true}),
+      recipe_(std::move(recipe)),
+      main_(main),
+      device_(device) {}
+
+Facts ShaderOp::Infer(const Inputs& in) const { return {InferSteps(in).back()}; }
+
+Kernel ShaderOp::Prepare(const Inputs& in, const Facts& out) const {
+  Cost cost;
+  const Facts facts = InferSteps(in, &cost);
+  const Dim work = cost.multiply_adds + out[0].count();
+  return Kernel([this, type = out[0].type(), shape = out[0].shape(),
+                 launch = std::make_unique<Launch>(device_, *this,
+                                                   Shader::Generate(recipe_, facts, device_),
+                                                   work.value())](const Call& call) {
+           const Tensor output = device_.NewTensor(type, shape);
+           launch->Run(call, output);
+           call.Set(0, output);
+         })
+      .SettingOutputs();
+}
+
+Cost ShaderOp::Count(const Inputs& in, const Facts& /*out*/) const {
+  Cost cost;
+  InferSteps(in, &cost);
+  return cost;
+}
+
+Facts ShaderOp::InferSteps(const Inputs& in, Cost* cost) const {
+  static const Fact none;
+  Facts facts;
+  std::vector<const Fact*> operands;
+  for (const Step& step : recipe_) {
+    if (step.op == nullptr) {
+      facts.push_back(step.input ? in[*step.input] : step.at_load);
+      continue;
+    }
+    operands.clear();
+    for (const size_t operand : step.operands) {
+      operands.push_back(operand == Step::kOmitted ? &none : &facts[operand]);
+    }
+    try {
+      const Facts outputs = step.op->Infer(Inputs(operands));
+      if (cost != nullptr) {
+        const Cost own = step.op->Count(Inputs(operands), outputs);
+        *cost = {cost->multiply_adds + own.multiply_adds, cost->divisions + own.divisions};
+      }
+      facts.push_back(outputs[step.output].Like());
+      // A value that is never stored must have indices that fit a word too.
+      if (facts.back().is_concrete()) facts.back().shape().Count();
+    } catch (Error& error) {
+      const std::string origin = ToString(step.origin);
+      if (origin != ToString(recipe_[main_].origin)) error.AddContext("fused with " + origin);
+      throw;
+    }
+  }
+  return facts;
+}
+
+}  // namespace sanderling::gpu
