@@ -38,6 +38,8 @@ export interface TensorLike {
   readonly dims: readonly number[];
 }
 
+export type Typed = Pick<TensorLike, 'type' | 'dims'>;
+
 export interface ArrayClass {
   new (length: number): NumericData;
   new (buffer: ArrayBufferLike, byteOffset?: number, length?: number): NumericData;
@@ -105,4 +107,9 @@ export function arrayLength(type: ElementType, count: number): number {
 
 export function bytesOf(view: ArrayBufferView): Uint8Array {
   return new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
+}
+
+/** The bytes of a tensor of numbers as WebGPU copies them, in whole words. */
+export function paddedBytes({ type, dims }: Typed): number {
+  return 4 * Math.ceil((countOf(dims) * LAYOUTS[type].bits) / 32);
 }

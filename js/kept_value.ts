@@ -1,21 +1,23 @@
-import type { WireKept, WireTensor } from './engine/protocol.js';
+import type { WireHeld, WireTensor } from './engine/protocol.js';
 import type { PooledEngine } from './workers/pool.js';
 
 let forgotten: FinalizationRegistry<KeptValue> | undefined;
 
-/** A tensor in an engine. It lives while its Tensor or a pending run holds it. */
+/** A tensor in an engine or on its GPU. It lives while its Tensor or a pending run holds it. */
 export class KeptValue {
   #holders = 1;
+  /** An app may hold on to a GPUBuffer, and forget its tensor. */
+  #isInUse = false;
 
   constructor(
     readonly engine: PooledEngine,
-    readonly wire: WireKept,
+    readonly wire: WireHeld,
   ) {
     engine.users++;
   }
 
   read(): Promise<WireTensor> {
-    return this.engine.connection.call('read', [this.wire.id]);
+    return this.engine.connection.call('read', [this.wire]);
   }
 
   hold(): void {
@@ -24,7 +26,10 @@ export class KeptValue {
 
   /** Has the garbage collector `drop` for an `owner` that never does. */
   dropWith(owner: object): void {
-    forgotten ??= new FinalizationRegistry((kept) => kept.drop());
+    forgotten ??= new FinalizationRegistry((kept) => {
+      kept.#isInUse = kept.wire.kind === 'buffer' && kept.wire.buffer !== undefined;
+      kept.drop();
+    });
     forgotten.register(owner, this, owner);
   }
 
@@ -32,6 +37,6 @@ export class KeptValue {
     if (owner) forgotten?.unregister(owner);
     if (--this.#holders > 0) return;
     const leave = () => this.engine.leave();
-    this.engine.connection.call('dispose', [this.wire.id]).then(leave, leave);
+    this.engine.connection.call('dispose', [this.wire, this.#isInUse]).then(leave, leave);
   }
 }

@@ -32,16 +32,25 @@ export interface ModelMetadata {
   readonly overridableInputs: readonly ValueMetadata[];
 }
 
+export type Provider = 'webgpu' | 'wasm';
+
+/** Where a node runs. */
+interface Placement {
+  readonly provider: Provider;
+  /** Why a node of a session on the GPU runs on the CPU. */
+  readonly reason?: string;
+}
+
 /** The optimised graph. A size or a count that depends on the inputs is a string. */
 export interface Explanation {
-  readonly nodes: readonly {
+  readonly nodes: readonly (Placement & {
     readonly name: string;
     readonly op: string;
     readonly inputs: readonly string[];
     readonly outputs: readonly string[];
     readonly flops: number | string;
     readonly divisions: number | string;
-  }[];
+  })[];
   readonly values: Readonly<
     Record<string, { readonly type: string; readonly shape: readonly (number | string)[] | null }>
   >;
@@ -50,14 +59,14 @@ export interface Explanation {
 }
 
 export interface Profile {
-  readonly nodes: readonly {
+  readonly nodes: readonly (Placement & {
     readonly name: string;
     readonly op: string;
     readonly calls: number;
     readonly milliseconds: number;
     readonly flops: number;
     readonly inputShapes: readonly (readonly (number | string)[] | null)[];
-  }[];
+  })[];
   readonly milliseconds: number;
   readonly peakBytes: number;
 }

@@ -1,6 +1,5 @@
 import type { LoadSettings, PartUrls } from './engine/protocol.js';
 import { env } from './env.js';
-import { SanderlingError } from './errors.js';
 import type { ModelData } from './loading/source.js';
 import { describe, invalidInput, quote, quoteAll } from './messages.js';
 
@@ -18,8 +17,10 @@ export interface SessionOptions {
   freeDimensionOverrides?: Readonly<Record<string, number>>;
   /** The files that the model refers to, where they are not beside it. */
   externalData?: readonly (string | { readonly path: string; readonly data: ModelData })[];
-  /** If not empty, it must include `'wasm'` or `'cpu'`. */
+  /** `'webgpu'` and `'wasm'` (or `'cpu'`), tried in order. By default the CPU. */
   executionProviders?: readonly (string | { readonly name: string; [option: string]: unknown })[];
+  /** `'gpu-buffer'`, for all outputs or by name, leaves them on the GPU if the session has one. */
+  preferredOutputLocation?: string | Readonly<Record<string, string>>;
   /** From 0 (verbose) to 4 (fatal), in place of `env.logLevel`. */
   logSeverityLevel?: 0 | 1 | 2 | 3 | 4;
   /** By default true on a main thread, and false inside a worker. */
@@ -50,15 +51,6 @@ const LEVELS = new Map(Object.entries({ disabled: 0, basic: 1, extended: 2, layo
 /** The largest size of an axis, as in core/base/limits.h. */
 export const MAX_SIZE = 2 ** 31 - 1;
 
-function checkProviders({ executionProviders = [] }: SessionOptions): void {
-  const names = executionProviders.map((entry) =>
-    typeof entry === 'string' ? entry : entry?.name,
-  );
-  if (names.length === 0 || names.includes('wasm') || names.includes('cpu')) return;
-  const message = `the option executionProviders asks only for ${quoteAll(names)}`;
-  throw new SanderlingError('UNSUPPORTED', `${message}, and this engine has only "wasm": add it`);
-}
-
 export function checkSignal(signal: AbortSignal | undefined): void {
   if (signal && typeof signal.throwIfAborted !== 'function') {
     throw invalidInput(`the option signal is ${describe(signal)}, not an AbortSignal`);
@@ -78,7 +70,6 @@ export function loadSettings(options: SessionOptions, parts: PartUrls): LoadSett
   }
   checkList('executionProviders', options.executionProviders);
   checkList('externalData', options.externalData);
-  checkProviders(options);
   checkSignal(options.signal);
   const { graphOptimizationLevel = 'all', memoryLimit = Infinity } = options;
   const level = LEVELS.get(graphOptimizationLevel);

@@ -1,6 +1,14 @@
 import { host } from '#host';
 import { abortable } from './abortable.js';
-import type { ModelInfo, RunRequest, RunResult } from './engine/protocol.js';
+import { bufferToWire } from './app_buffer.js';
+import { checkTarget, isHeld, itemsOf } from './engine/protocol.js';
+import type {
+  GpuOutcome,
+  ModelInfo,
+  RunRequest,
+  RunResult,
+  WireBuffer,
+} from './engine/protocol.js';
 import { env } from './env.js';
 import { SanderlingError } from './errors.js';
 import type { KeptValue } from './kept_value.js';
@@ -8,13 +16,15 @@ import { loadModel } from './loading/load_model.js';
 import type { ModelData } from './loading/source.js';
 import { describe, invalidInput, quote } from './messages.js';
 import { modelMetadata, valueMetadata } from './metadata.js';
-import type { Explanation, ModelMetadata, Profile, ValueMetadata } from './metadata.js';
+import type { Explanation, ModelMetadata, Profile, Provider, ValueMetadata } from './metadata.js';
 import { checkList, checkSignal, loadSettings, log } from './options.js';
 import type { RunOptions, SessionOptions } from './options.js';
+import { announce, gpuSettings } from './providers.js';
 import { Signature } from './signature.js';
 import { submitRun, withCopiesOf } from './submit_run.js';
 import type { Tensor } from './tensor.js';
 import { fromWire, type Feed, type Value } from './values.js';
+import type { AdapterDescription } from './webgpu_types.js';
 import { partUrls } from './workers/binaries.js';
 import { joinEngine, type PooledEngine } from './workers/pool.js';
 
@@ -31,6 +41,9 @@ export interface EngineDescription {
   readonly simd: 'plain' | 'relaxed';
   readonly threads: number;
   readonly worker: boolean;
+  /** With `'webgpu'`, some nodes may still run on the CPU: see `explain`. */
+  readonly provider: Provider;
+  readonly adapter?: AdapterDescription;
 }
 
 const NONE: readonly never[] = [];
@@ -54,7 +67,12 @@ export class InferenceSession {
   #submissions: Promise<unknown> | undefined;
   #released: Promise<void> | undefined;
 
-  private constructor(engine: PooledEngine, id: number, info: ModelInfo) {
+  private constructor(
+    engine: PooledEngine,
+    id: number,
+    info: ModelInfo,
+    adapter?: AdapterDescription,
+  ) {
     if (!info) throw invalidInput('a session is made by InferenceSession.create(), not by new');
     this.#engine = engine;
     this.#id = id;
@@ -65,7 +83,10 @@ export class InferenceSession {
     this.outputNames = this.outputMetadata.map(({ name }) => name);
     this.metadata = modelMetadata(info);
     const simd = engine.variant.startsWith('plain') ? 'plain' : 'relaxed';
-    this.engine = { simd, threads: engine.threads, worker: engine.inWorker };
+    const place = adapter
+      ? ({ provider: 'webgpu', adapter } as const)
+      : ({ provider: 'wasm' } as const);
+    this.engine = { simd, threads: engine.threads, worker: engine.inWorker, ...place };
   }
 
   /** Loads a model from a URL, a path, bytes, a Blob or a Response. */
@@ -86,16 +107,20 @@ export class InferenceSession {
       return InferenceSession.create(partOf(model, options, byteLength), lastOptions);
     }
     const settings = loadSettings(options, partUrls());
-    const engine = joinEngine(options.worker ?? host.isMainThread());
+    const inWorker = options.worker ?? host.isMainThread();
+    const gpu = gpuSettings(options, inWorker);
+    const engine = joinEngine(inWorker, gpu !== undefined);
     logEngine(engine, options);
     const id = ++lastId;
-    const loading = loadModel(engine, id, model, settings, options).then(
-      (info) => new InferenceSession(engine, id, info),
-      async (error: unknown) => {
+    const loading = loadModel(engine, id, model, { ...settings, gpu }, options)
+      .then(async (info) => {
+        const outcome = gpu && (await settleGpu(engine, id, options));
+        return new InferenceSession(engine, id, info, outcome?.adapter);
+      })
+      .catch(async (error: unknown) => {
         await releaseModel(engine, id);
         throw error;
-      },
-    );
+      });
     return abortable(loading, options.signal, async (work) => (await work).release());
   }
 
@@ -117,13 +142,17 @@ export class InferenceSession {
     const names = fetches && (Array.isArray(fetches) ? fetches : Object.keys(fetches));
     const indices = names?.length ? signature.outputs([...new Set(names)]) : signature.allOutputs;
     const options = (third ?? (fetches ? undefined : second) ?? {}) as RunOptions;
-    const { outputs } = await this.#execute(feeds, indices, options, false);
-    const entries = indices.map((index, place): [string, Value] => {
+    const targets = (Array.isArray(fetches) ? undefined : fetches) as Outputs | undefined;
+    const buffers = targets && this.#buffersAmong(targets, indices);
+    const { outputs } = await this.#execute(feeds, indices, options, false, buffers);
+    const values = outputs.map((output) => fromWire(output, this.#engine));
+    const entries: [string, Value][] = [];
+    for (const [place, index] of indices.entries()) {
       const name = this.outputNames[index];
-      const value = fromWire(outputs[place], this.#engine);
-      const target = !Array.isArray(fetches) && (fetches as Outputs | undefined)?.[name];
-      return [name, target ? copyInto(target, value as Tensor, name) : value];
-    });
+      const target = targets?.[name];
+      if (target && !buffers?.has(index)) await copyInto(target, values[place] as Tensor, name);
+      entries.push([name, target || values[place]]);
+    }
     return Object.fromEntries(entries);
   }
 
@@ -154,23 +183,46 @@ export class InferenceSession {
     if (this.#released) throw new SanderlingError('RELEASED', 'the session has been released');
   }
 
+  /** The tensors on the GPU that are to receive outputs, by index. */
+  #buffersAmong(targets: Outputs, indices: readonly number[]): RunRequest['targets'] {
+    const buffers = new Map<number, WireBuffer>();
+    for (const index of indices) {
+      const name = this.outputNames[index];
+      if (targets[name]?.location !== 'gpu-buffer') continue;
+      const { gpuBuffer, type, dims } = targets[name];
+      this.#checkTakesBuffers();
+      buffers.set(index, bufferToWire(gpuBuffer, type, dims, `the tensor for ${quote(name)}`));
+    }
+    return buffers;
+  }
+
+  #checkTakesBuffers(): void {
+    const { worker, provider } = this.engine;
+    if (provider === 'wasm') throw invalidInput('a session on the CPU cannot use a GPUBuffer');
+    if (worker) throw invalidInput('a GPUBuffer cannot reach a worker: pass worker: false');
+  }
+
   #execute(
     feeds: Feeds,
     fetches: readonly number[],
     { signal, keep, transfer }: RunOptions,
     profile: boolean,
+    targets?: RunRequest['targets'],
   ): Promise<RunResult> {
     this.#checkAlive();
     checkSignal(signal);
     checkList('keep', keep);
     const engine = this.#engine;
     const kept: KeptValue[] = [];
+    const wires = this.#signature.feeds(feeds, kept);
+    if (itemsOf(wires).some((it) => it?.kind === 'buffer' && !it.id)) this.#checkTakesBuffers();
     const request: RunRequest = {
       id: ++lastId,
       session: this.#id,
-      feeds: this.#signature.feeds(feeds, kept),
+      feeds: wires,
       fetches,
       keep: keep ? this.#signature.kept(keep) : NONE,
+      targets,
       profile,
       transfer: Boolean(transfer),
       threads: engine.beginRun(),
@@ -185,7 +237,7 @@ export class InferenceSession {
     return abortable(result, signal, async () => {
       engine.connection.call('abort', [request.id]).catch(() => undefined);
       for (const output of (await result).outputs) {
-        if (output?.kind === 'kept') (fromWire(output, engine) as Tensor).dispose();
+        if (isHeld(output)) (fromWire(output, engine) as Tensor).dispose();
       }
     });
   }
@@ -235,6 +287,20 @@ function logEngine({ variant, threads, inWorker }: PooledEngine, options: Sessio
   }
 }
 
+/** Asks what came of a loaded session's wish for the GPU. */
+async function settleGpu(
+  engine: PooledEngine,
+  id: number,
+  options: SessionOptions,
+): Promise<GpuOutcome> {
+  const outcome = await engine.connection.call('gpuOutcome', [id]);
+  announce(outcome, options);
+  engine.hasGpu = outcome.adapter !== undefined;
+  // A pending call keeps Node alive, which Dawn needs while it compiles.
+  engine.connection.call('compiled', [id]).catch(() => undefined);
+  return outcome;
+}
+
 async function releaseModel(engine: PooledEngine, id: number): Promise<void> {
   try {
     await engine.ready;
@@ -245,15 +311,9 @@ async function releaseModel(engine: PooledEngine, id: number): Promise<void> {
   engine.leave();
 }
 
-function copyInto(target: Tensor, output: Tensor, name: string): Tensor {
-  if (target.type !== output?.type || String(target.dims) !== String(output.dims)) {
-    throw invalidInput(
-      `the output ${quote(name)} is ${output?.type}[${output?.dims}], ` +
-        `but the tensor given for it is ${target.type}[${target.dims}]`,
-    );
-  }
-  const { data } = target;
-  if (Array.isArray(data)) Object.assign(data, output.data);
-  else data.set(output.data as never);
-  return target;
+async function copyInto(target: Tensor, output: Tensor, name: string): Promise<void> {
+  checkTarget(name, output, target);
+  const [{ data }, values] = [target, await output.getData(true)];
+  if (Array.isArray(data)) Object.assign(data, values);
+  else data.set(values as never);
 }

@@ -1,6 +1,6 @@
 /** Gets a run's feeds to its engine with as few copies as leave the caller's data alone. */
 
-import { copyTensor, mapTensors } from './engine/protocol.js';
+import { copyFeeds, replaceItems } from './engine/protocol.js';
 import type { RunRequest, RunResult, WireTensor, WireValue } from './engine/protocol.js';
 import type { KeptValue } from './kept_value.js';
 import { buffersOf } from './workers/messages.js';
@@ -13,12 +13,8 @@ export function submitRun(engine: PooledEngine, request: RunRequest): Promise<Ru
   if (request.transfer) return connection.call('run', [request], buffersOf(request.feeds));
   // A message would copy a view's whole buffer, and would share a shared one. Copying here and
   // handing the copy over also costs one pass over the data, where cloning costs two.
-  const feeds = copyFeeds(request);
+  const feeds = copyFeeds(request.feeds);
   return connection.call('run', [{ ...request, feeds, transfer: true }], buffersOf(feeds));
-}
-
-function copyFeeds({ feeds }: RunRequest): (WireValue | undefined)[] {
-  return feeds.map((feed) => feed && mapTensors(feed, copyTensor));
 }
 
 /** The same request with copies in place of the `foreign` tensors, which other engines keep. */
@@ -26,13 +22,9 @@ export async function withCopiesOf(
   foreign: readonly KeptValue[],
   request: RunRequest,
 ): Promise<RunRequest> {
-  const feeds = copyFeeds(request);
+  const feeds = copyFeeds(request.feeds);
   const copies = new Map<WireValue, WireTensor>(
     await Promise.all(foreign.map(async (kept) => [kept.wire, await kept.read()] as const)),
   );
-  const replace = (value: WireValue): WireValue =>
-    value?.kind === 'sequence'
-      ? { ...value, items: value.items.map(replace) }
-      : (copies.get(value) ?? value);
-  return { ...request, feeds: feeds.map((feed) => feed && replace(feed)), transfer: true };
+  return { ...request, feeds: replaceItems(feeds, copies), transfer: true };
 }

@@ -1,3 +1,4 @@
+import { AppBuffer, type FromGpuBufferOptions } from './app_buffer.js';
 import { countOf } from './element_types.js';
 import type { DataTypeMap, ElementType, TensorData } from './element_types.js';
 import { SanderlingError } from './errors.js';
@@ -6,6 +7,7 @@ import type { FromImageOptions, ImageSource, ToImageOptions } from './images.js'
 import { KeptValue } from './kept_value.js';
 import { invalidInput } from './messages.js';
 import { checkDims, toEngineData, toUserData, typeOfData } from './tensor_data.js';
+import type { GpuBuffer } from './webgpu_types.js';
 
 const SUBJECT = 'the tensor';
 
@@ -19,8 +21,10 @@ export interface TypedTensor<T extends ElementType> {
   /** The number of elements. */
   readonly size: number;
   /** `'engine'` for an output that a run has kept, and `'none'` once disposed. */
-  readonly location: 'cpu' | 'engine' | 'none';
-  /** The data, wherever it is. With `release`, a kept tensor moves out of the engine. */
+  readonly location: 'cpu' | 'engine' | 'gpu-buffer' | 'none';
+  /** Throws unless `location` is `'gpu-buffer'` and the session has `worker: false`. */
+  readonly gpuBuffer: GpuBuffer;
+  /** The data, wherever it is. With `release`, the tensor moves out of the engine or the GPU. */
   getData(release?: boolean): Promise<DataTypeMap[T]>;
   dispose(): void;
   /** The same data under other dims. */
@@ -40,9 +44,15 @@ export interface TensorConstructor {
   new (data: TensorData | Uint8ClampedArray | List, dims?: readonly number[]): Tensor;
   readonly prototype: Tensor;
   fromImage(image: ImageSource, options?: FromImageOptions): Promise<Tensor>;
+  /** Wraps a buffer of `env.webgpu.device`, for sessions that have `worker: false`. */
+  fromGpuBuffer<T extends ElementType = 'float32'>(
+    buffer: GpuBuffer,
+    options: FromGpuBufferOptions<T>,
+  ): TypedTensor<T>;
 }
 
-const keptValues = new WeakMap<object, KeptValue>();
+/** Where the data is of the tensors that do not hold their own. */
+const keptValues = new WeakMap<object, KeptValue | AppBuffer>();
 
 class TensorClass implements Tensor {
   readonly type: ElementType;
@@ -52,7 +62,7 @@ class TensorClass implements Tensor {
   cpuData: TensorData | undefined;
 
   constructor(first: unknown, second?: unknown, third?: unknown) {
-    if (first instanceof KeptValue) {
+    if (first instanceof KeptValue || first instanceof AppBuffer) {
       keptValues.set(this, first);
       this.type = first.wire.type;
       this.dims = [...first.wire.dims];
@@ -78,15 +88,31 @@ class TensorClass implements Tensor {
     return new TensorClass(type, data, dims);
   }
 
+  static fromGpuBuffer(buffer: GpuBuffer, options: FromGpuBufferOptions): Tensor {
+    return new TensorClass(new AppBuffer(buffer, options));
+  }
+
   get data(): TensorData {
     if (this.cpuData) return this.cpuData;
-    if (keptValues.has(this)) throw invalidInput('the tensor is in the engine: await getData()');
-    throw new SanderlingError('RELEASED', 'the tensor has been disposed');
+    if (!keptValues.has(this))
+      throw new SanderlingError('RELEASED', 'the tensor has been disposed');
+    const place = this.location === 'engine' ? 'in the engine' : 'on the GPU';
+    throw invalidInput(`the tensor is ${place}: await getData()`);
   }
 
   get location(): Tensor['location'] {
     if (this.cpuData) return 'cpu';
-    return keptValues.has(this) ? 'engine' : 'none';
+    const kept = keptValues.get(this);
+    return !kept ? 'none' : kept.wire.kind === 'buffer' ? 'gpu-buffer' : 'engine';
+  }
+
+  get gpuBuffer(): GpuBuffer {
+    const wire = keptValues.get(this)?.wire;
+    if (wire?.kind !== 'buffer') {
+      throw invalidInput(`the tensor has no GPUBuffer, since its location is "${this.location}"`);
+    }
+    if (wire.buffer) return wire.buffer;
+    throw invalidInput('a GPUBuffer cannot leave the worker that made it: pass worker: false');
   }
 
   async getData(release = false): Promise<TensorData> {
@@ -136,5 +162,6 @@ export function keptTensor(kept: KeptValue): Tensor {
 }
 
 export function keptValueOf(tensor: object): KeptValue | undefined {
-  return keptValues.get(tensor);
+  const kept = keptValues.get(tensor);
+  return kept instanceof KeptValue ? kept : undefined;
 }

@@ -88,12 +88,7 @@ function isSize(size: unknown): boolean {
   return Number.isSafeInteger(size) && (size as number) >= 0;
 }
 
-export function checkDims(
-  type: ElementType,
-  data: TensorData,
-  dims: readonly number[],
-  subject: string,
-): void {
+export function checkSizes(dims: readonly number[], subject: string): void {
   if (!Array.isArray(dims) || !dims.every(isSize)) {
     const given = Array.isArray(dims) ? `[${dims.join()}]` : describe(dims);
     throw invalidInput(`${subject} has the dims ${given}, which must be an array of whole numbers`);
@@ -102,6 +97,15 @@ export function checkDims(
     const message = `${subject} has the dims [${dims.join()}], and the limit is ${MAX_SIZE}`;
     throw new SanderlingError('LIMIT_EXCEEDED', message);
   }
+}
+
+export function checkDims(
+  type: ElementType,
+  data: TensorData,
+  dims: readonly number[],
+  subject: string,
+): void {
+  checkSizes(dims, subject);
   const length = arrayLength(type, countOf(dims));
   if (data.length === length) return;
   const detached = ArrayBuffer.isView(data) && data.buffer.byteLength === 0;

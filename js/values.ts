@@ -1,5 +1,6 @@
 /** Between the values that callers see and those that cross to an engine. */
 
+import { bufferToWire } from './app_buffer.js';
 import { TYPE_OF_CODE } from './element_types.js';
 import type { ElementType, TensorLike } from './element_types.js';
 import { Kind, type Port, type WireTensor, type WireValue } from './engine/protocol.js';
@@ -47,10 +48,14 @@ export function toWire(feed: unknown, port: Port, subject: string, kept: KeptVal
   }
   const { location } = feed as Partial<Tensor>;
   if (location === 'none') throw new SanderlingError('RELEASED', `${subject} has been disposed`);
-  const value = location === 'engine' && keptValueOf(feed);
-  if (!value) return tensorToWire(feed as TensorLike, subject);
-  kept.push(value);
-  return value.wire;
+  const value = keptValueOf(feed);
+  if (value) {
+    kept.push(value);
+    return value.wire;
+  }
+  if (location !== 'gpu-buffer') return tensorToWire(feed as TensorLike, subject);
+  const { gpuBuffer, type, dims } = feed as Tensor;
+  return bufferToWire(gpuBuffer, type, dims, subject);
 }
 
 function tensorToWire(tensor: TensorLike, subject: string): WireTensor {
@@ -65,6 +70,7 @@ export function fromWire(value: WireValue, engine: PooledEngine): Value {
     case 'tensor':
       return new Tensor(value.type, value.data, value.dims);
     case 'kept':
+    case 'buffer':
       return keptTensor(new KeptValue(engine, value));
     case 'sequence':
       return value.items.map((item) => fromWire(item, engine));

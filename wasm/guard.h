@@ -2,6 +2,8 @@
 #ifndef SANDERLING_WASM_GUARD_H_
 #define SANDERLING_WASM_GUARD_H_
 
+#include <emscripten/bind.h>
+
 #include <exception>
 
 namespace sanderling {
@@ -25,6 +27,11 @@ struct Guard<kFunction> {
     }
   }
 };
+
+template <auto kFunction>
+void Bind(const char* name) {
+  emscripten::function(name, &Guard<kFunction>::Call, emscripten::allow_raw_pointers());
+}
 
 }  // namespace sanderling
 

@@ -60,14 +60,27 @@ val ToJs(const ExternalRange& range) {
   return object;
 }
 
-// `overrides` is an array of [name, size].
-Loader* NewLoader(int level, const val& overrides, size_t memory_limit) {
+void AddGpu(const val& gpu, SessionOptions& options) {
+  options.gpu = {.max_binding_bytes = gpu["maxBindingBytes"].as<uint32_t>(),
+                 .max_storage_buffers = gpu["maxStorageBuffers"].as<uint32_t>(),
+                 .packed_dot = gpu["packedDot"].isTrue()};
+  const val outputs = gpu["outputs"];
+  options.all_outputs_on_gpu = outputs.isString();
+  if (options.all_outputs_on_gpu) return;
+  for (size_t i = 0; i < outputs["length"].as<size_t>(); ++i) {
+    options.outputs_on_gpu.push_back(outputs[i].as<std::string>());
+  }
+}
+
+// `overrides` is an array of [name, size], and `gpu` is undefined for a session on the CPU.
+Loader* NewLoader(int level, const val& overrides, size_t memory_limit, const val& gpu) {
   SessionOptions options{.level = static_cast<OptimizationLevel>(level),
                          .memory_limit = memory_limit};
   for (size_t i = 0; i < overrides["length"].as<size_t>(); ++i) {
     options.dimension_overrides.emplace_back(overrides[i][0].as<std::string>(),
                                              overrides[i][1].as<int>());
   }
+  if (!gpu.isUndefined()) AddGpu(gpu, options);
   return new Loader(std::move(options));
 }
 
@@ -105,11 +118,6 @@ void PushOutput(Session* session, size_t index) { PushValue(session->output(inde
 void Reset(Session* session) { session->Reset(); }
 std::string Explain(Session* session) { return session->Explain(); }
 std::string Profile(Session* session) { return session->Profile(); }
-
-template <auto kFunction>
-void Bind(const char* name) {
-  emscripten::function(name, &Guard<kFunction>::Call, emscripten::allow_raw_pointers());
-}
 
 }  // namespace
 

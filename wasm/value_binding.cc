@@ -128,21 +128,20 @@ Value PopValue() {
 std::span<const std::byte> StagedBytes() { return staged; }
 
 EMSCRIPTEN_BINDINGS(values) {
-  using emscripten::allow_raw_pointers;
   using emscripten::function;
   emscripten::class_<Value>("KeptValue");
   function("headerAddress", &HeaderAddress);
-  function("stage", &Guard<Stage>::Call);
-  function("pushTensor", &Guard<PushTensor>::Call, allow_raw_pointers());
+  Bind<Stage>("stage");
+  Bind<PushTensor>("pushTensor");
   function("unpack", &Unpack);
-  function("setString", &Guard<SetString>::Call);
-  function("pushNone", &Guard<PushNone>::Call);
-  function("gatherSequence", &Guard<GatherSequence>::Call);
-  function("gatherMap", &Guard<GatherMap>::Call);
-  function("open", &Guard<Open>::Call);
+  Bind<SetString>("setString");
+  Bind<PushNone>("pushNone");
+  Bind<GatherSequence>("gatherSequence");
+  Bind<GatherMap>("gatherMap");
+  Bind<Open>("open");
   function("openString", &OpenString);
-  function("keep", &Guard<Keep>::Call, allow_raw_pointers());
-  function("pushKept", &Guard<PushKept>::Call, allow_raw_pointers());
+  Bind<Keep>("keep");
+  Bind<PushKept>("pushKept");
   function("clearStack", &ClearStack);
 }
 

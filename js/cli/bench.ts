@@ -94,12 +94,19 @@ export const bench: Command = {
     const quantile = (share: number) => times[Math.floor(share * times.length)];
     const milliseconds = { load, first, best: times[0], median: quantile(0.5), p90: quantile(0.9) };
     const profile = args.has('profile') ? await session.profile(feeds) : undefined;
-    const { simd, threads } = session.engine;
+    const { simd, threads, provider, adapter } = session.engine;
     if (args.has('json')) {
-      printJson({ simd, threads, runs: times.length, milliseconds, profile });
+      printJson({ simd, threads, provider, adapter, runs: times.length, milliseconds, profile });
       return true;
     }
-    print(`${counted(times.length, 'run')}, ${simd} SIMD, ${counted(threads, 'thread')}\n`);
+    print(`${counted(times.length, 'run')}, ${simd} SIMD, ${counted(threads, 'thread')}`);
+    if (adapter) {
+      const caveat = adapter.isFallbackAdapter
+        ? ': software, whose times say nothing of a GPU'
+        : '';
+      print(`WebGPU on ${adapter.device || adapter.vendor}${caveat}`);
+    }
+    print();
     printTable(
       ['Load', 'First run', 'Best', 'Median', '90th percentile'],
       [Object.values(milliseconds).map((time) => `${time.toFixed(time < 10 ? 3 : 1)} ms`)],

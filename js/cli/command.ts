@@ -30,10 +30,15 @@ export class Arguments {
     return this.all(name).at(-1);
   }
 
+  choices<T extends string>(name: string, choices: readonly T[]): T[] {
+    const values = this.all(name) as T[];
+    const other = values.find((value) => !choices.includes(value));
+    if (other === undefined) return values;
+    throw new UsageError(`--${name} must be one of ${choices.join(', ')}, not "${other}"`);
+  }
+
   choice<T extends string>(name: string, choices: readonly T[]): T | undefined {
-    const value = this.last(name) as T | undefined;
-    if (value === undefined || choices.includes(value)) return value;
-    throw new UsageError(`--${name} must be one of ${choices.join(', ')}, not "${value}"`);
+    return this.choices(name, choices).at(-1);
   }
 
   count(name: string): number | undefined {
@@ -55,6 +60,7 @@ export interface Command {
 
 export const SESSION_OPTIONS: Readonly<Record<string, Option>> = {
   level: { value: 'LEVEL', help: 'optimisation: disabled, basic or all (the default)' },
+  provider: { value: 'NAME', help: 'wasm (the default) or webgpu; if repeated, tried in order' },
   binary: { value: 'KIND', help: 'plain or relaxed SIMD; by default the best that Node runs' },
   threads: { value: 'N', help: 'the number of threads; by default 1' },
   dim: { value: 'NAME=SIZE', help: 'fixes a symbolic input dimension; may be repeated' },
@@ -72,6 +78,7 @@ export function configure(args: Arguments): SessionOptions {
   });
   return {
     worker: false,
+    executionProviders: args.choices('provider', ['wasm', 'webgpu']),
     graphOptimizationLevel: args.choice('level', ['disabled', 'basic', 'all']),
     freeDimensionOverrides: Object.fromEntries(overrides),
   };

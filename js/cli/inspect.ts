@@ -1,6 +1,6 @@
 import type { Explanation, ValueMetadata } from 'sanderling';
 import { openModel, SESSION_OPTIONS, type Command } from './command.js';
-import { print, printJson, printTable, withPrefix } from './terminal.js';
+import { counted, print, printJson, printTable, withPrefix } from './terminal.js';
 
 function typeOf({ kind, type, shape, keyType, optional }: ValueMetadata): string {
   const item = keyType ? `map<${keyType},${type}>` : type;
@@ -35,6 +35,22 @@ function printNodes({ nodes, values }: Explanation): void {
   );
 }
 
+/** What a session on the GPU leaves to the CPU, and why. */
+function printPlacement({ nodes }: Explanation): void {
+  const left = nodes.filter(({ provider }) => provider === 'wasm');
+  print(`\n${nodes.length - left.length} of ${counted(nodes.length, 'node')} on the GPU`);
+  const rows = new Map<string, [op: string, nodes: number, reason: string]>();
+  for (const { op, reason = '' } of left) {
+    const key = `${op} ${reason}`;
+    rows.set(key, [op, (rows.get(key)?.[1] ?? 0) + 1, reason]);
+  }
+  if (rows.size === 0) return;
+  printTable(
+    ['On the CPU', 'Nodes', 'Reason'],
+    [...rows.values()].map((row) => row.map(String)),
+  );
+}
+
 export const inspect: Command = {
   summary: "Shows a model's inputs and outputs, and what the optimiser makes of it.",
   operand: 'MODEL',
@@ -65,6 +81,7 @@ export const inspect: Command = {
     }
     print();
     (args.has('nodes') ? printNodes : printOperators)(graph);
+    if (session.engine.provider === 'webgpu') printPlacement(graph);
     const rewrites = Object.entries(graph.rewrites).map(([rule, count]) => [rule, String(count)]);
     if (rewrites.length > 0) {
       print();

@@ -1,5 +1,5 @@
 import type { ErrorCode } from '../errors.js';
-import type { ExternalRange, ModelInfo } from './protocol.js';
+import type { ExternalRange, GpuSettings, ModelInfo } from './protocol.js';
 
 /** An object in the wasm heap. */
 export interface Handle<Class extends string> {
@@ -11,12 +11,24 @@ export type LoaderHandle = Handle<'Loader'>;
 export type SessionHandle = Handle<'Session'>;
 export type KeptHandle = Handle<'KeptValue'>;
 
+/** As in core/gpu/capabilities.h. */
+export interface Capabilities {
+  readonly maxBindingBytes: number;
+  readonly maxStorageBuffers: number;
+  readonly packedDot: boolean;
+}
+
 /** The functions of wasm/. One that fails calls `onFailure`, and returns nothing of use. */
 export interface Binding {
   startThreads(count: number): void;
   limitThreads(count: number): void;
 
-  newLoader(level: number, overrides: readonly [string, number][], limit: number): LoaderHandle;
+  newLoader(
+    level: number,
+    overrides: readonly [string, number][],
+    limit: number,
+    gpu: (Capabilities & Pick<GpuSettings, 'outputs'>) | undefined,
+  ): LoaderHandle;
   append(loader: LoaderHandle): void;
   finish(loader: LoaderHandle): ExternalRange[];
   externalAddress(loader: LoaderHandle, index: number): number;
@@ -30,6 +42,19 @@ export interface Binding {
   reset(session: SessionHandle): void;
   explain(session: SessionHandle): string;
   profile(session: SessionHandle): string;
+
+  takeCommands(session: SessionHandle): Uint32Array;
+  isWaiting(session: SessionHandle): boolean;
+  takesGpuInput(session: SessionHandle, index: number): boolean;
+  feedFromGpu(
+    session: SessionHandle,
+    index: number,
+    type: number,
+    dims: readonly number[],
+    buffer: number,
+  ): void;
+  gpuOutput(session: SessionHandle, index: number): { type: number; dims: number[] } | undefined;
+  exportOutput(session: SessionHandle, index: number, buffer: number): void;
 
   headerAddress(): number;
   stage(size: number): number;

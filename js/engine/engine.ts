@@ -1,15 +1,20 @@
 import { host } from '#host';
 import { SanderlingError } from '../errors.js';
+import type { GpuSession } from '../gpu/session.js';
 import type { LoaderHandle, SessionHandle, ThreadWorker } from './binding.js';
+import { findGpu, type Driver, type Gpu } from './find_gpu.js';
 import { Instance } from './instance.js';
-import { copyTensor, mapTensors } from './protocol.js';
+import { copyFeeds, isHeld } from './protocol.js';
 import type {
   EngineSetup,
   ExternalRange,
+  GpuOutcome,
+  GpuSettings,
   LoadSettings,
   ModelInfo,
   RunRequest,
   RunResult,
+  WireHeld,
   WireTensor,
   WireValue,
 } from './protocol.js';
@@ -22,10 +27,15 @@ const SLICE_MILLISECONDS = 20;
 interface Loading {
   readonly loader: LoaderHandle;
   ranges: readonly ExternalRange[];
+  readonly gpu?: Gpu & { readonly settings: GpuSettings };
+  readonly refusal?: string;
 }
 
 interface Loaded {
   readonly handle: SessionHandle;
+  readonly gpu?: GpuSession;
+  /** Why a session that preferred the GPU has none. */
+  readonly refusal?: string;
   /** Settles after the last run that had to wait or pause. Undefined while the session is idle. */
   queue?: Promise<void>;
 }
@@ -39,6 +49,8 @@ export class Engine {
   /** The runs that wait or have paused, and have not been aborted. */
   readonly #wanted = new Set<number>();
   #threads: number;
+  /** Loaded with the first session on the GPU, and so before any tensor lies there. */
+  #driver: Driver | undefined;
 
   private constructor(instance: Instance, threads: number) {
     this.#instance = instance;
@@ -52,10 +64,17 @@ export class Engine {
   }
 
   /** Begins to load a model, which is known by `id` from then on. */
-  begin(id: number, { level, overrides, memoryLimit }: LoadSettings): void {
+  async begin(id: number, load: LoadSettings): Promise<void> {
     const instance = this.#instance;
-    const loader = instance.checked(instance.binding.newLoader(level, overrides, memoryLimit));
-    this.#loading.set(id, { loader, ranges: [] });
+    const { level, overrides, memoryLimit, parts, gpu: settings } = load;
+    const { found, refusal } = settings ? await findGpu(settings, parts) : {};
+    this.#driver ??= found?.driver;
+    const gpu = settings && found && { ...found, settings };
+    const target = gpu && { ...gpu.device.capabilities, outputs: gpu.settings.outputs };
+    const loader = instance.checked(
+      instance.binding.newLoader(level, overrides, memoryLimit, target),
+    );
+    this.#loading.set(id, { loader, ranges: [], gpu, refusal });
   }
 
   /** Like `fill`, it gives back the buffer of `bytes`, for the next piece. */
@@ -93,12 +112,28 @@ export class Engine {
     return bytes.buffer;
   }
 
-  createSession(id: number): ModelInfo {
+  async createSession(id: number): Promise<ModelInfo> {
     const instance = this.#instance;
-    const handle = instance.checked(instance.binding.createSession(find(this.#loading, id).loader));
+    const { loader, gpu: on, refusal } = find(this.#loading, id);
+    const handle = instance.checked(instance.binding.createSession(loader));
     this.#dropLoader(id);
-    this.#sessions.set(id, { handle });
-    return instance.checked(instance.binding.info(handle));
+    this.#sessions.set(id, { handle, refusal });
+    const info = instance.checked(instance.binding.info(handle));
+    if (!on) return info;
+    const gpu = new on.driver.GpuSession(on.device, instance, handle, info.outputs, on.settings);
+    this.#sessions.set(id, { handle, gpu });
+    await gpu.load();
+    return info;
+  }
+
+  gpuOutcome(id: number): GpuOutcome {
+    const { gpu, refusal } = find(this.#sessions, id);
+    return gpu?.outcome ?? { refusal };
+  }
+
+  /** Resolves once the shaders that a session began with are compiled. */
+  async compiled(id: number): Promise<void> {
+    await this.#sessions.get(id)?.gpu?.compiled();
   }
 
   /** Frees a model, loaded or not, once its runs have ended. Tells whether the heap has grown. */
@@ -107,22 +142,23 @@ export class Engine {
     const session = this.#sessions.get(id);
     this.#sessions.delete(id);
     await session?.queue;
+    session?.gpu?.destroy();
     session?.handle.delete();
+    await session?.gpu?.compiled();
     return this.#instance.hasGrown;
   }
 
   /** The feeds are read before this returns. A short run on an idle session needs no promise. */
   run(request: RunRequest): RunResult | Promise<RunResult> {
     const session = find(this.#sessions, request.session);
-    const { handle, queue } = session;
-    if (!queue) {
-      const result = this.#advance(handle, request, true);
-      return result ?? this.#enqueue(session, request, this.#resume(handle, request, false));
+    if (session.queue || this.#driver?.strandedFeeds(request.feeds, session.gpu).length) {
+      const waiting = request.transfer ? request : { ...request, feeds: copyFeeds(request.feeds) };
+      return this.#enqueue(session, request, () => this.#takeTurn(session, waiting));
     }
-    const feeds = request.feeds.map((feed) => feed && mapTensors(feed, copyTensor));
-    const waiting = request.transfer ? request : { ...request, feeds };
-    const turn = queue.then(() => this.#resume(handle, waiting, true));
-    return this.#enqueue(session, request, turn);
+    if (session.gpu)
+      return this.#enqueue(session, request, () => this.#drive(session, request, true));
+    const result = this.#advance(session, request, true);
+    return result ?? this.#enqueue(session, request, () => this.#drive(session, request, false));
   }
 
   abort(run: number): void {
@@ -133,21 +169,25 @@ export class Engine {
     return this.#instance.checked(this.#instance.binding.explain(find(this.#sessions, id).handle));
   }
 
-  read(kept: number): WireTensor {
+  read(held: WireHeld): WireTensor | Promise<WireTensor> {
+    if (held.kind === 'buffer') return (this.#driver as Driver).readTensor(held);
     try {
-      this.#stack.pushKept(kept);
+      this.#stack.pushKept(held.id);
       return this.#stack.pop() as WireTensor;
     } finally {
       this.#instance.binding.clearStack();
     }
   }
 
-  dispose(kept: number): void {
-    this.#stack.dispose(kept);
+  /** With `isInUse`, the app may still have the tensor's GPUBuffer. */
+  dispose(held: WireHeld, isInUse = false): void {
+    if (held.kind === 'buffer') this.#driver?.disposeTensor(held, isInUse);
+    else this.#stack.dispose(held.id);
   }
 
   stop(): void {
     this.#wanted.clear();
+    for (const { gpu } of this.#sessions.values()) gpu?.destroy();
   }
 
   #dropLoader(id: number): void {
@@ -155,8 +195,9 @@ export class Engine {
     this.#loading.delete(id);
   }
 
-  #enqueue(session: Loaded, { id }: RunRequest, result: Promise<RunResult>): Promise<RunResult> {
+  #enqueue(session: Loaded, { id }: RunRequest, run: () => Promise<RunResult>): Promise<RunResult> {
     this.#wanted.add(id);
+    const result = run();
     const leave = () => {
       this.#wanted.delete(id);
       if (session.queue === queue) session.queue = undefined;
@@ -166,60 +207,91 @@ export class Engine {
     return result;
   }
 
-  async #resume(handle: SessionHandle, request: RunRequest, first: boolean): Promise<RunResult> {
-    for (; ; first = false) {
-      await host.pause();
-      if (!this.#wanted.has(request.id)) {
-        this.#instance.binding.reset(handle);
-        throw new SanderlingError('RELEASED', 'the run was abandoned');
+  /** Starts a run after the earlier ones, with the feeds that it cannot take on the GPU read back. */
+  async #takeTurn(session: Loaded, request: RunRequest): Promise<RunResult> {
+    await session.queue;
+    await host.pause();
+    const feeds = (await this.#driver?.readBackFeeds(request.feeds, session.gpu)) ?? request.feeds;
+    return this.#drive(session, { ...request, feeds }, true);
+  }
+
+  /** Takes a run to its end. Between its slices it waits for the GPU, or lets messages in. */
+  async #drive(session: Loaded, request: RunRequest, first: boolean): Promise<RunResult> {
+    const { handle, gpu } = session;
+    const isWanted = () => this.#wanted.has(request.id);
+    let result: RunResult | undefined;
+    try {
+      for (; !result; first = false) {
+        if (!first) await (gpu?.wait(isWanted) ?? host.pause());
+        if (!isWanted()) throw new SanderlingError('RELEASED', 'the run was abandoned');
+        gpu?.checkUsable();
+        result = this.#advance(session, request, first);
       }
-      const result = this.#advance(handle, request, first);
-      if (result) return result;
+      await gpu?.finish(isWanted);
+      return result;
+    } catch (error) {
+      this.#discard(result?.outputs ?? []);
+      this.#instance.binding.reset(handle);
+      // The first failure is the cause of any other.
+      await gpu?.finish(() => false).catch(() => undefined);
+      throw error;
     }
   }
 
   /** Works on a run for one slice of time. Unless it must go on, the session is left reset. */
-  #advance(handle: SessionHandle, request: RunRequest, first: boolean): RunResult | undefined {
+  #advance(session: Loaded, request: RunRequest, first: boolean): RunResult | undefined {
     const instance = this.#instance;
     const { binding } = instance;
     let paused = false;
     try {
       if (request.threads !== this.#threads) binding.limitThreads(request.threads);
       this.#threads = request.threads;
-      if (first) this.#start(handle, request);
-      paused = !instance.checked(binding.step(handle, SLICE_MILLISECONDS));
-      return paused ? undefined : this.#collect(handle, request);
+      if (first) this.#start(session, request);
+      paused = !instance.checked(binding.step(session.handle, SLICE_MILLISECONDS));
+      return paused ? undefined : this.#collect(session, request);
     } finally {
       binding.clearStack();
-      if (!paused) binding.reset(handle);
+      if (!paused) binding.reset(session.handle);
     }
   }
 
-  #start(handle: SessionHandle, { feeds, profile }: RunRequest): void {
+  #start({ handle, gpu }: Loaded, { feeds, profile }: RunRequest): void {
     const instance = this.#instance;
-    for (let index = 0; index < feeds.length; index++) {
-      const feed = feeds[index];
-      if (feed === undefined) continue;
+    feeds.forEach((feed, index) => {
+      if (feed === undefined) return;
+      if (feed?.kind === 'buffer') return gpu?.feed(index, feed);
       this.#stack.push(feed, handle);
       instance.checked(instance.binding.feed(handle, index));
-    }
+    });
     instance.checked(instance.binding.start(handle, profile));
   }
 
-  #collect(handle: SessionHandle, { fetches, keep, profile }: RunRequest): RunResult {
+  #collect({ handle, gpu }: Loaded, { fetches, keep, targets, profile }: RunRequest): RunResult {
     const instance = this.#instance;
+    const take = (index: number, isKept: boolean) => {
+      instance.checked(instance.binding.pushOutput(handle, index));
+      return isKept ? this.#stack.keep() : this.#stack.pop();
+    };
     const outputs: WireValue[] = [];
     try {
       for (const index of fetches) {
-        instance.checked(instance.binding.pushOutput(handle, index));
-        outputs.push(keep.includes(index) ? this.#stack.keep() : this.#stack.pop());
+        const target = targets?.get(index);
+        outputs.push(
+          gpu && (target || gpu.leavesOnGpu(index))
+            ? gpu.output(index, target, () => take(index, false))
+            : take(index, keep.includes(index)),
+        );
       }
       if (!profile) return { outputs };
       return { outputs, profile: instance.checked(instance.binding.profile(handle)) };
     } catch (error) {
-      for (const output of outputs) if (output?.kind === 'kept') this.dispose(output.id);
+      this.#discard(outputs);
       throw error;
     }
+  }
+
+  #discard(outputs: readonly WireValue[]): void {
+    for (const output of outputs) if (isHeld(output)) this.dispose(output);
   }
 }
 

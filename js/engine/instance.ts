@@ -67,8 +67,13 @@ export class Instance {
     return view;
   }
 
+  /** Like `view`, it holds until the next call into wasm. */
+  bytes(address: number, length: number): Uint8Array {
+    return new Uint8Array(this.#memory.buffer, address, length);
+  }
+
   write(address: number, bytes: Uint8Array): void {
-    new Uint8Array(this.#memory.buffer, address, bytes.length).set(bytes);
+    this.bytes(address, bytes.length).set(bytes);
   }
 
   /** Puts `bytes` where the binding's `append` and `setString` take them from. */

@@ -1,6 +1,8 @@
-/** What crosses between a session and its engine. All of it survives structured cloning. */
+/** What crosses between a session and its engine. All that a worker sees can be cloned. */
 
-import type { ElementType, TensorLike } from '../element_types.js';
+import type { ElementType, TensorLike, Typed } from '../element_types.js';
+import { invalidInput, quote } from '../messages.js';
+import type { AdapterDescription, AdapterOptions, GpuBuffer, GpuDevice } from '../webgpu_types.js';
 
 /** Numbered as in core/tensor/value.h. */
 export const Kind = { none: 0, tensor: 1, sequence: 2, map: 3 } as const;
@@ -18,25 +20,65 @@ export interface WireKept {
   readonly dims: readonly number[];
 }
 
+/** A tensor on the GPU. */
+export interface WireBuffer extends Typed {
+  readonly kind: 'buffer';
+  /** Of an output that the engine holds. A buffer of the app's has none. */
+  readonly id?: number;
+  /** Missing where the engine is in a worker. */
+  readonly buffer?: GpuBuffer;
+}
+
+/** A tensor that the engine holds until it is disposed. */
+export type WireHeld = WireKept | WireBuffer;
+
 export type WireValue =
   | WireTensor
-  | WireKept
+  | WireHeld
   | { readonly kind: 'sequence'; readonly type: number; readonly items: readonly WireValue[] }
   | { readonly kind: 'map'; readonly keys: WireTensor; readonly values: WireTensor }
   | null;
 
-/** `value` with each of its tensors passed through `replace`. */
-export function mapTensors(
-  value: WireValue,
-  replace: (tensor: WireTensor) => WireTensor,
-): WireValue {
-  if (value?.kind === 'tensor') return replace(value);
-  if (value?.kind !== 'sequence') return value;
-  return { ...value, items: value.items.map((item) => mapTensors(item, replace)) };
+/** By the index of the input; one that is not fed is undefined. */
+export type WireFeeds = readonly (WireValue | undefined)[];
+
+export function isHeld(value: WireValue): value is WireHeld {
+  return value?.kind === 'kept' || value?.kind === 'buffer';
 }
 
-export function copyTensor(tensor: WireTensor): WireTensor {
-  return { ...tensor, dims: [...tensor.dims], data: tensor.data.slice() };
+/** `value`, or each item of a sequence, passed through `replace`. */
+export function mapItems(value: WireValue, replace: (item: WireValue) => WireValue): WireValue {
+  if (value?.kind !== 'sequence') return replace(value);
+  return { ...value, items: value.items.map((item) => mapItems(item, replace)) };
+}
+
+/** `feeds` with copies of the tensors' data. */
+export function copyFeeds(feeds: WireFeeds): WireFeeds {
+  const copy = (item: WireValue): WireValue =>
+    item?.kind === 'tensor' ? { ...item, dims: [...item.dims], data: item.data.slice() } : item;
+  return feeds.map((feed) => feed && mapItems(feed, copy));
+}
+
+/** `feeds` with the items that are keys of `replacements` replaced. */
+export function replaceItems(
+  feeds: WireFeeds,
+  replacements: Map<WireValue, WireTensor>,
+): WireFeeds {
+  return feeds.map((feed) => feed && mapItems(feed, (item) => replacements.get(item) ?? item));
+}
+
+/** The values themselves, with each sequence's items in its place. */
+export function itemsOf(values: WireFeeds): WireValue[] {
+  return values.flatMap((it) => (it?.kind === 'sequence' ? itemsOf(it.items) : [it ?? null]));
+}
+
+/** Checks that `target` can receive the output `name`. */
+export function checkTarget(name: string, output: Typed | undefined, target: Typed): void {
+  if (target.type === output?.type && String(target.dims) === String(output.dims)) return;
+  throw invalidInput(
+    `the output ${quote(name)} is ${output?.type ? `${output.type}[${output.dims}]` : 'no such tensor'}, ` +
+      `but the tensor given for it is ${target.type}[${target.dims}]`,
+  );
 }
 
 /** An input or an output, with the numbers of core/onnx/model_info.h. */
@@ -74,23 +116,46 @@ export interface ExternalRange {
 /** The script of each part, by name. Only the package's own script knows, and tells its workers. */
 export type PartUrls = Readonly<Record<string, string>>;
 
+/** How a session that prefers the GPU looks for one, and uses it. */
+export interface GpuSettings {
+  /** Whether to take even a software adapter, and to fail without any. */
+  readonly isRequired: boolean;
+  readonly adapterOptions: AdapterOptions;
+  /** The app's own. */
+  readonly device?: GpuDevice;
+  /** The outputs that stay on the GPU. */
+  readonly outputs: 'all' | readonly string[];
+  /** Whether WebGPU's objects must stay with the engine. */
+  readonly inWorker: boolean;
+}
+
+/** What came of those settings: an adapter, or why the session runs on the CPU. */
+export interface GpuOutcome {
+  readonly adapter?: AdapterDescription;
+  /** Missing where the engine is in a worker. */
+  readonly device?: GpuDevice;
+  readonly refusal?: string;
+}
+
 export interface LoadSettings {
   /** Numbered as in core/optimize/level.h. */
   readonly level: number;
   readonly overrides: readonly [string, number][];
   readonly memoryLimit: number;
   readonly parts: PartUrls;
+  readonly gpu?: GpuSettings;
 }
 
 export interface RunRequest {
   /** Names the run to `abort`. */
   readonly id: number;
   readonly session: number;
-  /** By the index of the input; one that is not fed is undefined. */
-  readonly feeds: readonly (WireValue | undefined)[];
+  readonly feeds: WireFeeds;
   /** The indices of the outputs to return, and of those among them that stay in the engine. */
   readonly fetches: readonly number[];
   readonly keep: readonly number[];
+  /** By the index of the output, the app's buffers that receive them. */
+  readonly targets?: ReadonlyMap<number, WireBuffer>;
   readonly threads: number;
   readonly profile: boolean;
   /** Whether the caller has given up the buffers of the feeds. */

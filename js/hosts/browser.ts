@@ -43,6 +43,11 @@ export const host: Host = {
       pauses.port2.postMessage(null);
     }),
 
+  async gpu() {
+    if (navigator.gpu) return navigator.gpu;
+    throw new Error(isSecureContext ? 'this browser has no WebGPU' : 'WebGPU needs HTTPS');
+  },
+
   resolve: (target) => new URL(target, baseUrl()),
 
   pageUrlForWorkers: () => (mayInterceptFetch() ? undefined : baseUrl()),

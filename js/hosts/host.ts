@@ -1,4 +1,5 @@
 import type { Source } from '../loading/source.js';
+import type { Gpu } from '../webgpu_types.js';
 
 export interface WorkerListeners {
   onMessage(message: unknown): void;
@@ -20,6 +21,8 @@ export interface Host {
   allowsThreads(inWorker: boolean): boolean;
   /** Resolves once waiting messages and timers have had their turn. */
   pause(): Promise<void>;
+  /** This thread's WebGPU. The error of a host without it is a clause that says why. */
+  gpu(): Promise<Gpu>;
   /** The URL that `location` means here; in Node, a path becomes a `file:` URL. */
   resolve(location: string): URL;
   /** What locations are relative to, if a worker's `fetch` would get what this thread's does. */

@@ -6,6 +6,7 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 import { isMainThread, Worker } from 'node:worker_threads';
 
 import { outsideFolder, PIECE_BYTES, readFailure, type Source } from '../loading/source.js';
+import { reasonOf } from '../messages.js';
 import type { Host } from './host.js';
 
 function failToRead(path: string): (cause: NodeJS.ErrnoException) => never {
@@ -48,6 +49,19 @@ async function openBeside(model: string, segments: readonly string[]): Promise<S
   return openPath(path);
 }
 
+let dawn: GPU | undefined;
+
+async function loadDawn(): Promise<GPU> {
+  const { create } = await import('webgpu').catch((error: NodeJS.ErrnoException) => {
+    const fault =
+      error.code === 'ERR_MODULE_NOT_FOUND'
+        ? 'is not installed'
+        : `did not load (${reasonOf(error)})`;
+    throw new Error(`Node needs the package "webgpu", which ${fault}`);
+  });
+  return (dawn ??= create([]));
+}
+
 export const host: Host = {
   cores: availableParallelism,
 
@@ -56,6 +70,8 @@ export const host: Host = {
   allowsThreads: () => true,
 
   pause: () => setImmediate(),
+
+  gpu: async () => globalThis.navigator?.gpu ?? loadDawn(),
 
   resolve: (target) =>
     /^(https?|file|blob|data):/i.test(target) ? new URL(target) : pathToFileURL(target),

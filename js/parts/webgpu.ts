@@ -1,3 +1,5 @@
 // The driver that replays the core's commands on WebGPU.
 
-export { Usage } from '../gpu/flags.js';
+export { openDevice } from '../gpu/open_device.js';
+export { GpuSession } from '../gpu/session.js';
+export { disposeTensor, readBackFeeds, readTensor, strandedFeeds } from '../gpu/tensors.js';

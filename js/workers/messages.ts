@@ -1,7 +1,7 @@
 /** The messages by which a worker offers the methods of its Engine. */
 
 import type { Method } from '../engine/calls.js';
-import { mapTensors, type EngineSetup, type WireValue } from '../engine/protocol.js';
+import { itemsOf, type EngineSetup, type WireFeeds } from '../engine/protocol.js';
 import type { ErrorCode } from '../errors.js';
 import type { LoadJob, Notice } from '../loading/model_loader.js';
 
@@ -34,14 +34,11 @@ export interface ForThread {
 }
 
 /** The buffers under `values` that can be handed over, each once. */
-export function buffersOf(values: readonly (WireValue | undefined)[]): ArrayBuffer[] {
+export function buffersOf(values: WireFeeds): ArrayBuffer[] {
   const buffers = new Set<ArrayBuffer>();
-  for (const value of values) {
-    mapTensors(value ?? null, (tensor) => {
-      const buffer = ArrayBuffer.isView(tensor.data) && tensor.data.buffer;
-      if (buffer instanceof ArrayBuffer) buffers.add(buffer);
-      return tensor;
-    });
+  for (const item of itemsOf(values)) {
+    const buffer = item?.kind === 'tensor' && ArrayBuffer.isView(item.data) && item.data.buffer;
+    if (buffer instanceof ArrayBuffer) buffers.add(buffer);
   }
   return [...buffers];
 }

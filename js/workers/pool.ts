@@ -40,6 +40,8 @@ export class PooledEngine {
   users = 0;
   /** Wasm memory never shrinks, so a heap that has grown goes back only with its engine. */
   hasGrown = false;
+  /** Sessions on the GPU gather in one engine, where they share a device, shaders and tensors. */
+  hasGpu = false;
   #runs = 0;
 
   constructor(
@@ -102,18 +104,20 @@ function forgetStopped(): void {
 }
 
 /** The engine for a new session, which must `leave` it. It may not be ready yet. */
-export function joinEngine(inWorker: boolean): PooledEngine {
+export function joinEngine(inWorker: boolean, wantsGpu: boolean): PooledEngine {
   const budget = threadBudget(inWorker);
   const variant = chooseVariant(budget > 1);
   const threads = variant.endsWith('threads') ? budget : 1;
   const key = [variant, threads, inWorker, env.assetsUrl].join();
   forgetStopped();
   const alike = engines.filter((engine) => engine.key === key).sort((a, b) => a.users - b.users);
-  let engine = alike.at(0);
-  if (!engine || (engine.users > 0 && inWorker && alike.length < host.cores())) {
+  const withGpu = wantsGpu ? alike.find(({ hasGpu }) => hasGpu) : undefined;
+  let engine = withGpu ?? alike.at(0);
+  if (!engine || (!withGpu && engine.users > 0 && inWorker && alike.length < host.cores())) {
     engine = new PooledEngine(key, variant, threads, inWorker);
     engines.push(engine);
   }
+  engine.hasGpu ||= wantsGpu;
   engine.users++;
   return engine;
 }

@@ -69,6 +69,7 @@ async function bundle(entry: string, output: string, platform: Platform, options
     target: platform === 'node' ? 'node20' : 'es2022',
     minify: isRelease && platform === 'browser',
     plugins: [generatedModules(platform)],
+    external: ['webgpu'],
     logLevel: 'warning',
     ...options,
     // The glue's branch for AMD loaders would upset the app's bundler.
