@@ -69,7 +69,7 @@ const WRONG_LOADS: [name: string, model: unknown, options: object, ErrorCode, Re
   ['a missing file', 'no/such.onnx', {}, 'READ_FAILED', /such\.onnx: there is no such file/],
   ['a folder', '.', {}, 'READ_FAILED', /not a file/],
   ['unsupported operators', unknownOperators, {}, 'UNSUPPORTED', /Warp.*Weft/],
-  ['only a GPU', good, { executionProviders: ['webgpu'] }, 'UNSUPPORTED', /"webgpu".*"wasm"/],
+  ['an unknown provider', good, { executionProviders: ['cuda'] }, 'UNSUPPORTED', /"cuda".*"wasm"/],
   ['an unknown level', good, { graphOptimizationLevel: 'max' }, 'INVALID_INPUT', /"max"/],
   ['a negative size', good, { freeDimensionOverrides: { n: -1 } }, 'INVALID_INPUT', /"n".*-1/],
   ['a limit in words', good, { memoryLimit: '1GB' }, 'INVALID_INPUT', /memoryLimit is 1GB/],

@@ -3,10 +3,11 @@ import { type Browser, chromium } from 'playwright-core';
 
 import { locate } from '../locate.js';
 
-export function launchChromium(): Promise<Browser> {
+/** With `webgpu`, pages get SwiftShader as their adapter. */
+export function launchChromium({ webgpu = false } = {}): Promise<Browser> {
   return chromium.launch({
     executablePath: locate('program', 'chromium'),
-    args: ['--disable-gpu', '--disable-quic'],
+    args: [webgpu ? '--enable-unsafe-webgpu' : '--disable-gpu', '--disable-quic'],
   });
 }
 
