@@ -19,7 +19,11 @@ async function expectWorking(session: InferenceSession): Promise<void> {
 }
 
 /** Has `device` refuse the buffers that `isRefused` picks, by asking for more than its limit. */
-function refuseBuffers(t: TestContext, device: GPUDevice, isRefused: (it: GPUBufferDescriptor) => boolean) {
+function refuseBuffers(
+  t: TestContext,
+  device: GPUDevice,
+  isRefused: (it: GPUBufferDescriptor) => boolean,
+) {
   const create = device.createBuffer.bind(device);
   const size = 2 * device.limits.maxBufferSize;
   const refusing = (it: GPUBufferDescriptor) => create(isRefused(it) ? { ...it, size } : it);
@@ -33,7 +37,10 @@ for (const [mode, options] of GPU_MODES) {
       const x = rows(0, 0);
       const runs = [1, 2, 3].map((value) => ((x.data[0] = value), session.run({ x })));
       const released = session.release();
-      assert.deepEqual((await Promise.all(runs)).map(({ y }) => y.data[1]), [2, 4, 6]);
+      assert.deepEqual(
+        (await Promise.all(runs)).map(({ y }) => y.data[1]),
+        [2, 4, 6],
+      );
       await released;
     });
 
@@ -48,24 +55,37 @@ for (const [mode, options] of GPU_MODES) {
 
     test('an endless run is aborted, and the next one works', async (t) => {
       const session = await open(t, loopModel(), options);
-      const run = session.run({ trips: ENDLESS, x: floats(0) }, { signal: AbortSignal.timeout(100) });
+      const run = session.run(
+        { trips: ENDLESS, x: floats(0) },
+        { signal: AbortSignal.timeout(100) },
+      );
       await assert.rejects(run, { name: 'TimeoutError' });
       assert.deepEqual(valuesOf((await session.run({ trips: count(3), x: floats(1) })).y), [4]);
     });
 
     test('memoryLimit counts what is on the GPU', async (t) => {
       const memoryLimit = 4 * SQUARE_SIZE ** 2 - 1;
-      await fails(() => open(t, squareModel(), { ...options, memoryLimit }), 'OUT_OF_MEMORY', /memoryLimit/);
+      await fails(
+        () => open(t, squareModel(), { ...options, memoryLimit }),
+        'OUT_OF_MEMORY',
+        /memoryLimit/,
+      );
       // The feeds and the output are small, and only the outer product is not.
       const outer = writeModel({
         inputs: { column: 'float32[n,1]', row: 'float32[1,n]' },
-        nodes: [node('MatMul', ['column', 'row'], 'square'), node('MatMul', ['row', 'square'], 'y')],
+        nodes: [
+          node('MatMul', ['column', 'row'], 'square'),
+          node('MatMul', ['row', 'square'], 'y'),
+        ],
         outputs: { y: 'float32[1,n]' },
       });
       const session = await open(t, outer, { ...options, memoryLimit: 1e6 });
       const run = (size: number) => {
         const ones = new Float32Array(size).fill(1);
-        return session.run({ column: new Tensor(ones, [size, 1]), row: new Tensor(ones, [1, size]) });
+        return session.run({
+          column: new Tensor(ones, [size, 1]),
+          row: new Tensor(ones, [1, size]),
+        });
       };
       await fails(() => run(1024), 'OUT_OF_MEMORY', /memoryLimit/);
       assert.deepEqual(valuesOf((await run(2)).y), [2, 2]);
@@ -74,7 +94,10 @@ for (const [mode, options] of GPU_MODES) {
 }
 
 test('a lost device ends its runs, spares the CPU, and is replaced', async (t) => {
-  const session = await open(t, swapModel(), { ...IN_PLACE, preferredOutputLocation: 'gpu-buffer' });
+  const session = await open(t, swapModel(), {
+    ...IN_PLACE,
+    preferredOutputLocation: 'gpu-buffer',
+  });
   const other = await open(t, swapModel(), IN_PLACE);
   const onCpu = await open(t, swapModel(), { worker: false });
   const { y } = await session.run({ x: rows(1, 2) });
@@ -97,7 +120,11 @@ test('weights that the GPU refuses fail the load, and leave nothing behind', asy
   const counter = new GpuCounter();
   t.after(() => counter.stop());
   const refusals = refuseBuffers(t, device, ({ size }) => size >= 4 * SQUARE_SIZE ** 2);
-  await fails(() => open(t, squareModel(), IN_PLACE), 'OUT_OF_MEMORY', /refused a buffer of \d+ bytes/);
+  await fails(
+    () => open(t, squareModel(), IN_PLACE),
+    'OUT_OF_MEMORY',
+    /refused a buffer of \d+ bytes/,
+  );
   assert.equal(counter.liveBytes, 0);
   refusals.restore();
   await expectWorking(other);
@@ -116,7 +143,11 @@ for (const [purpose, [preferredOutputLocation, flag]] of Object.entries(PURPOSES
     const last = async (x: Tensor) => (await (await session.run({ x })).y.getData()).at(-1);
     // With its working memory made, the next run needs a buffer only for its output.
     if (purpose === 'an output') await last(MANY_ROWS);
-    const refusals = refuseBuffers(t, device, ({ size, usage }) => size > 5e5 && (usage & flag) > 0);
+    const refusals = refuseBuffers(
+      t,
+      device,
+      ({ size, usage }) => size > 5e5 && (usage & flag) > 0,
+    );
     await fails(() => last(MANY_ROWS), 'OUT_OF_MEMORY', /refused a buffer/);
     assert.equal(await last(rows(3, 4)), 6);
     refusals.restore();
@@ -172,7 +203,11 @@ for (const worker of [false, true]) {
       const session = await InferenceSession.create('web_demo/public/digits.onnx', options);
       console.log(session.engine.provider);`;
     const options = { cwd: ROOT, encoding: 'utf8', timeout: 120_000 } as const;
-    const { status, stdout } = spawnSync(process.execPath, ['--input-type=module', '-e', script], options);
+    const { status, stdout } = spawnSync(
+      process.execPath,
+      ['--input-type=module', '-e', script],
+      options,
+    );
     assert.deepEqual([status, stdout], [0, 'webgpu\n']);
   });
 }

@@ -21,7 +21,8 @@ before(async () => {
 after(() => Promise.all([visitor?.close(), app?.remove()]));
 
 async function expectRuns(site: string, pages: string[], threaded: boolean): Promise<void> {
-  for (const page of pages) {
+  // The GPU's driver is a further file that the bundler must bring along.
+  for (const page of pages.flatMap((it) => (it === 'index.html' ? [it, `${it}?webgpu`] : it))) {
     const expected = { sum: MODEL_SUM, threaded, worker: page !== 'worker.html' };
     assert.deepEqual(await visitor.visit(site + page), expected, page);
   }

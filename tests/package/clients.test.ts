@@ -32,26 +32,35 @@ before(async () => {
   }
   const models = { '/models/encoder/': encoder };
   server = await serveClients(app, ['transformers', 'vad', 'ocr'], models);
-  browser = await launchChromium();
+  browser = await launchChromium({ webgpu: true });
 });
 after(() => Promise.all([browser?.close(), server?.close(), app?.remove()]));
 
-/** Calls a function of tools/apps/clients/`client`.js on us, and then on onnxruntime-web. */
+/** Calls a function of tools/apps/clients/`client`.js on one engine. */
+async function on<T>(engine: EngineName, client: string, name: string, ...values: unknown[]) {
+  const page = await browser.newPage();
+  const urls: string[] = [];
+  page.on('request', (request) => urls.push(request.url()));
+  await page.goto(`${server.url}/`);
+  const call = `(it) => it.${name}(...${JSON.stringify(values)})`;
+  const result = await page.evaluate<T>(`import('/${engine}/${client}.js').then(${call})`);
+  await page.close();
+  const binaries = urls.filter((url) => url.endsWith('.wasm'));
+  const areOurs = new Set(binaries.map((url) => url.includes('/sanderling-')));
+  assert.deepEqual([...areOurs], [engine === 'sanderling'], "only the engine's wasm is fetched");
+  assert.equal(
+    urls.some((url) => url.includes('part-webgpu')),
+    values.includes('webgpu'),
+  );
+  return result;
+}
+
+/** The same on us, and then on onnxruntime-web. */
 async function onBoth<T>(client: string, name: string, ...values: unknown[]): Promise<[T, T]> {
-  async function on(engine: EngineName): Promise<T> {
-    const page = await browser.newPage();
-    const binaries = new Set<boolean>();
-    page.on('request', (request) => {
-      if (request.url().endsWith('.wasm')) binaries.add(request.url().includes('/sanderling-'));
-    });
-    await page.goto(`${server.url}/`);
-    const call = `(it) => it.${name}(...${JSON.stringify(values)})`;
-    const result = await page.evaluate<T>(`import('/${engine}/${client}.js').then(${call})`);
-    await page.close();
-    assert.deepEqual([...binaries], [engine === 'sanderling'], "only the engine's wasm is fetched");
-    return result;
-  }
-  return [await on('sanderling'), await on('onnxruntime')];
+  return [
+    await on('sanderling', client, name, ...values),
+    await on('onnxruntime', client, name, ...values),
+  ];
 }
 
 function assertClose(ours: number[], theirs: number[], tolerance: number): void {
@@ -66,6 +75,13 @@ test('transformers.js embeds texts', async () => {
   const [ours, theirs] = await onBoth<number[][]>('transformers', 'embed', 'fp32', TEXTS);
   assertClose(ours.flat(), theirs.flat(), 1e-5);
   assert.ok(dot(ours[0], ours[1]) > dot(ours[0], ours[2]));
+});
+
+test("transformers.js embeds a sentence with device: 'webgpu'", async () => {
+  const values = ['fp32', TEXTS.slice(0, 1)];
+  const [ours] = await on<number[][]>('sanderling', 'transformers', 'embed', ...values, 'webgpu');
+  const [theirs] = await on<number[][]>('onnxruntime', 'transformers', 'embed', ...values);
+  assertClose(ours, theirs, 1e-5);
 });
 
 // One rounding that falls the other way moves an activation by a whole step of its eight bits.
@@ -83,6 +99,14 @@ test('transformers.js generates text with a cache', async () => {
   const [first, second] = ours.map((text) => text.slice(prompts[0].length + 1));
   assert.equal(first.length, 39);
   assert.notEqual(first, second);
+});
+
+test('transformers.js generates text with its cache on the GPU', async () => {
+  const values = [['small bird', 'quiet bird'], 12];
+  assert.deepEqual(
+    await on('sanderling', 'transformers', 'generate', ...values, 'webgpu'),
+    await on('onnxruntime', 'transformers', 'generate', ...values),
+  );
 });
 
 test('transformers.js runs in Node as the manual says', async () => {

@@ -4,6 +4,7 @@ import type { ServerResponse } from 'node:http';
 import type { TestContext } from 'node:test';
 
 import type { Browser, Page } from 'playwright-core';
+import type { SessionOptions } from 'sanderling';
 
 import { serve } from '../../node/support/http.js';
 import type { App } from './app.js';
@@ -58,7 +59,7 @@ export class Site {
   }
 
   /** Loads /model.onnx, which maps a vector `x` to a vector `y`, and runs it. */
-  run(options: { cache?: boolean } = {}): Promise<Outcome> {
+  run(options: SessionOptions = {}): Promise<Outcome> {
     return this.page.evaluate(`(async () => {
       const { InferenceSession, Tensor } = await import('/sanderling.js');
       try {

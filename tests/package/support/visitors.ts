@@ -30,7 +30,7 @@ async function readReport(tab: Tab, url: string, faults: string[] = []): Promise
 
 /** It also fails on a warning in the console, which is all that a missing thread causes. */
 async function chromium(): Promise<Visitor> {
-  const browser = await launchChromium();
+  const browser = await launchChromium({ webgpu: true });
   async function visit(url: string): Promise<unknown> {
     const page = await browser.newPage();
     const faults: string[] = [];

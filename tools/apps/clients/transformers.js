@@ -12,22 +12,22 @@ if (wasm.wasmPaths) {
 
 export const settings = wasm;
 
-export async function embedder(dtype) {
-  const extract = await pipeline('feature-extraction', 'encoder', { dtype });
+export async function embedder(dtype, device) {
+  const extract = await pipeline('feature-extraction', 'encoder', { dtype, device });
   return async (texts) => (await extract(texts, { pooling: 'mean', normalize: true })).tolist();
 }
 
-export async function generator() {
-  const generate = await pipeline('text-generation', 'decoder', { dtype: 'fp32' });
+export async function generator(device) {
+  const generate = await pipeline('text-generation', 'decoder', { dtype: 'fp32', device });
   return async (prompt, tokens) => {
     const options = { min_new_tokens: tokens, max_new_tokens: tokens, do_sample: false };
     return (await generate(prompt, options))[0].generated_text;
   };
 }
 
-export const embed = async (dtype, texts) => (await embedder(dtype))(texts);
+export const embed = async (dtype, texts, device) => (await embedder(dtype, device))(texts);
 
-export async function generate(prompts, tokens) {
-  const continued = await generator();
+export async function generate(prompts, tokens, device) {
+  const continued = await generator(device);
   return Promise.all(prompts.map((prompt) => continued(prompt, tokens)));
 }

@@ -17,6 +17,9 @@ const PLACES = {
   worker: () => reply(new Worker('worker.js', { type: 'module' })),
   'service-worker': () => inServiceWorker('classic_service_worker.js', 'classic'),
   'module-service-worker': () => inServiceWorker('module_service_worker.js', 'module'),
+  'gpu-page': () => inPage({ executionProviders: ['webgpu'] }),
+  'gpu-main-thread': () => inPage({ executionProviders: ['webgpu'], worker: false }),
+  'gpu-service-worker': () => inServiceWorker('gpu_service_worker.js', 'classic'),
 };
 
 PLACES[location.search.slice(1)]().then(report, (error) => report({ error: String(error) }));
