@@ -207,7 +207,7 @@ export class Engine {
     return result;
   }
 
-  /** Starts a run after the earlier ones, with the feeds that it cannot take on the GPU read back. */
+  /** Starts a run after the earlier ones, reading back the feeds that it cannot take on the GPU. */
   async #takeTurn(session: Loaded, request: RunRequest): Promise<RunResult> {
     await session.queue;
     await host.pause();

@@ -75,8 +75,9 @@ export function itemsOf(values: WireFeeds): WireValue[] {
 /** Checks that `target` can receive the output `name`. */
 export function checkTarget(name: string, output: Typed | undefined, target: Typed): void {
   if (target.type === output?.type && String(target.dims) === String(output.dims)) return;
+  const found = output?.type ? `${output.type}[${output.dims}]` : 'of another kind';
   throw invalidInput(
-    `the output ${quote(name)} is ${output?.type ? `${output.type}[${output.dims}]` : 'no such tensor'}, ` +
+    `the output ${quote(name)} is ${found}, ` +
       `but the tensor given for it is ${target.type}[${target.dims}]`,
   );
 }

@@ -2,7 +2,7 @@ import type { ErrorScopes } from './error_scopes.js';
 import { Usage } from './flags.js';
 import { roundUp } from './upload.js';
 
-/** Four sizes to an octave, so that an output that grows with each run seldom outgrows its buffer. */
+/** Four sizes to an octave, so an output that grows with each run seldom outgrows its buffer. */
 function sizeFor(bytes: number): number {
   const step = Math.max(2 ** (Math.floor(Math.log2(bytes)) - 2), 16);
   return roundUp(Math.max(bytes, 1), step);

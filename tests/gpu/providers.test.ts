@@ -55,7 +55,7 @@ const CHOICES: [providers: string[], onSoftware: string, onHardware: string, war
 ];
 
 for (const [providers, onSoftware, onHardware, warnings] of CHOICES) {
-  test(`[${providers}] gives ${onSoftware} on software, and ${onHardware} on hardware`, async (t) => {
+  test(`[${providers}] gives ${onSoftware} on software, ${onHardware} on hardware`, async (t) => {
     const warn = t.mock.method(console, 'warn', () => undefined);
     assert.equal(await providerFor(t, providers), onSoftware);
     assert.equal(warn.mock.callCount(), warnings);

@@ -91,9 +91,10 @@ test('a missing driver says what to change, and is not remembered', async (t) =>
 
 test('outputs stay on the GPU, and a lost device is replaced', async (t) => {
   const { page } = await openSite(t);
+  const options = { ...GPU, worker: false, preferredOutputLocation: 'gpu-buffer' };
   const outcome = await page.evaluate(`(async () => {
     const { env, InferenceSession, Tensor } = await import('/sanderling.js');
-    const options = { ...${JSON.stringify(GPU)}, worker: false, preferredOutputLocation: 'gpu-buffer' };
+    const options = ${JSON.stringify(options)};
     const twice = async (session) => {
       const { y } = await session.run({ x: new Tensor('float32', [3]) });
       const x = Tensor.fromGpuBuffer(y.gpuBuffer, { dims: y.dims });

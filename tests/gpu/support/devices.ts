@@ -17,7 +17,7 @@ export const GPU_MODES = [
 
 export const gpu = installDawn();
 
-/** Makes a new device that of `env.webgpu`. An error that the engine leaves uncaught fails the test. */
+/** Gives `env.webgpu` a new device. An error that the engine leaves uncaught fails the test. */
 export async function useDevice(t: TestContext): Promise<GPUDevice> {
   const adapter = await gpu.requestAdapter();
   assert.ok(adapter, 'there is no adapter');
