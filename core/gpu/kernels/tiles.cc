@@ -120,8 +120,8 @@ fn work(group: u32, local: u32) {
   var sums: array<vec4f, $sums>;
   var totals: array<Sum, $sums>;
   for (var k = 0u; k < $depth + $step; k += $step) {
-    #$left_loads let left# = left4(batch, row#, k + local % QUADS * 4);
-    #$right_loads let right# = fetch_right(batch, k, column, local + # * $threads);
+    #$left_loads let next_left# = left4(batch, row#, k + local % QUADS * 4);
+    #$right_loads let next_right# = fetch_right(batch, k, column, local + # * $threads);
     if (k > 0) {
       for (var n = 0u; n < QUADS; n += $splits) {
         let a = array(
@@ -135,8 +135,8 @@ fn work(group: u32, local: u32) {
       #$integer_sums totals[#] += vec4i(sums[#]); sums[#] = vec4f();
     }
     workgroupBarrier();
-    #$left_loads lefts[local + # * $threads] = left#;
-    #$right_loads stage_right(local + # * $threads, right#);
+    #$left_loads lefts[local + # * $threads] = next_left#;
+    #$right_loads stage_right(local + # * $threads, next_right#);
     workgroupBarrier();
   }
   var results = $results;
