@@ -9,10 +9,18 @@ import { ROOT } from '../../tools/locate.js';
 import { fails, open, valuesOf } from '../node/support/checks.js';
 import { node, writeModel } from '../node/support/model_writer.js';
 import { count, ENDLESS, floats, loopModel, scaleModel } from '../node/support/models.js';
-import { SQUARE_SIZE, squareModel } from '../node/support/models.js';
 import { GPU_MODES, IN_PLACE, rows, swapModel, useDevice, vector } from './support/devices.js';
 
 const MANY_ROWS = new Tensor('float32', new Float32Array(1 << 18).fill(1), [1 << 17, 2]);
+const FEWER_ROWS = new Tensor('float32', new Float32Array(1 << 16).fill(1), [1 << 15, 2]);
+
+/** The weights of `heavyModel`, which no narrower type holds. */
+const HEAVY_BYTES = 1 << 18;
+
+function heavyModel(): Uint8Array {
+  const data = Float32Array.from({ length: HEAVY_BYTES / 4 }, (_, index) => Math.sqrt(index));
+  return scaleModel({ type: 'float32', dims: [data.length], data });
+}
 
 async function expectWorking(session: InferenceSession): Promise<void> {
   assert.deepEqual(valuesOf((await session.run({ x: rows(1, 2) })).y), [4, 2]);
@@ -64,9 +72,9 @@ for (const [mode, options] of GPU_MODES) {
     });
 
     test('memoryLimit counts what is on the GPU', async (t) => {
-      const memoryLimit = 4 * SQUARE_SIZE ** 2 - 1;
+      const memoryLimit = HEAVY_BYTES - 1;
       await fails(
-        () => open(t, squareModel(), { ...options, memoryLimit }),
+        () => open(t, heavyModel(), { ...options, memoryLimit }),
         'OUT_OF_MEMORY',
         /memoryLimit/,
       );
@@ -119,9 +127,9 @@ test('weights that the GPU refuses fail the load, and leave nothing behind', asy
   const other = await open(t, swapModel(), IN_PLACE);
   const counter = new GpuCounter();
   t.after(() => counter.stop());
-  const refusals = refuseBuffers(t, device, ({ size }) => size >= 4 * SQUARE_SIZE ** 2);
+  const refusals = refuseBuffers(t, device, ({ size }) => size >= HEAVY_BYTES);
   await fails(
-    () => open(t, squareModel(), IN_PLACE),
+    () => open(t, heavyModel(), IN_PLACE),
     'OUT_OF_MEMORY',
     /refused a buffer of \d+ bytes/,
   );
@@ -149,13 +157,13 @@ for (const [purpose, [preferredOutputLocation, flag]] of Object.entries(PURPOSES
       ({ size, usage }) => size > 5e5 && (usage & flag) > 0,
     );
     await fails(() => last(MANY_ROWS), 'OUT_OF_MEMORY', /refused a buffer/);
-    assert.equal(await last(rows(3, 4)), 6);
+    assert.equal(await last(FEWER_ROWS), 2);
     refusals.restore();
     assert.equal(await last(MANY_ROWS), 2);
   });
 }
 
-test('a shader that does not compile names its node, and harms no other session', async (t) => {
+test('a shader that does not compile names its operator, and harms no other session', async (t) => {
   const device = await useDevice(t);
   const other = await open(t, scaleModel(), IN_PLACE);
   await other.run({ x: vector(1) });
@@ -163,7 +171,7 @@ test('a shader that does not compile names its node, and harms no other session'
   const spoil = ({ code }: GPUShaderModuleDescriptor) => create({ code: `${code} nonsense` });
   const spoiling = t.mock.method(device, 'createShaderModule', spoil).mock;
   const session = await open(t, swapModel(), IN_PLACE);
-  await fails(() => expectWorking(session), 'INTERNAL', /"y".* did not compile.*nonsense/s);
+  await fails(() => expectWorking(session), 'INTERNAL', /MatMul.* did not compile.*nonsense/s);
   spoiling.restore();
   assert.deepEqual(valuesOf((await other.run({ x: vector(3) })).y), [6]);
   await expectWorking(await open(t, swapModel(), IN_PLACE));
