@@ -61,8 +61,9 @@ export class Pipelines {
     const compiling = outcomes.then(([result, scope]) => {
       // The scope has the compiler's words. The pipeline says only that its module is invalid.
       const message = scope.status === 'fulfilled' ? scope.value?.message : undefined;
+      const words = message?.split(' - While calling')[0].trim();
       if (result.status === 'fulfilled') pipeline.compiled = result.value;
-      else pipeline.complaint = reasonOf(message?.trim() ?? result.reason);
+      else pipeline.complaint = reasonOf(words ?? result.reason);
       pipeline.compiling = undefined;
       this.#compiling.delete(compiling);
     });
