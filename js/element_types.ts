@@ -20,6 +20,8 @@ export interface DataTypeMap {
   float8e5m2: Uint8Array;
   float8e5m2fnuz: Uint8Array;
   float8e8m0: Uint8Array;
+  float6e2m3: Uint8Array;
+  float6e3m2: Uint8Array;
   float4e2m1: Uint8Array;
   int4: Uint8Array;
   uint4: Uint8Array;
@@ -83,6 +85,8 @@ export const LAYOUTS: Readonly<Record<ElementType, Layout>> = {
   float8e8m0: layout(24, 8, Uint8Array),
   uint2: layout(25, 2, Uint8Array),
   int2: layout(26, 2, Uint8Array),
+  float6e2m3: layout(27, 6, Uint8Array),
+  float6e3m2: layout(28, 6, Uint8Array),
 };
 
 export const ELEMENT_TYPES = Object.keys(LAYOUTS) as readonly ElementType[];

@@ -6,7 +6,7 @@ locate.py litert-model NAME             the same, with a conversion for LiteRT
 locate.py decoder NAME                  a language model, with the tokens that it generates
 locate.py onnxruntime-python            a Python that has native onnxruntime
 locate.py hub REPOSITORY REVISION FILE  a file on Hugging Face
-locate.py backend-tests                 the data of onnx's backend tests
+locate.py backend-tests                 the suites of onnx's backend tests, one on each line
 locate.py third-parties                 the npm packages that the tarball is tested with
 locate.py photograph FILE               a sample picture of scikit-image
 locate.py software-gpu                  no path, but the variables that give Dawn lavapipe, as JSON
@@ -37,11 +37,6 @@ def photograph(file: str) -> Path:
     return toolchain.PHOTOGRAPHS.package("skimage") / "data" / file
 
 
-def backend_tests() -> Path:
-    """Returns the folder that holds the suites of onnx's backend tests."""
-    return toolchain.ONNX.package("onnx") / "backend" / "test" / "data"
-
-
 KINDS: dict[str, Callable[..., str | Path]] = {
     "program": require_program,
     "model": require_model,
@@ -49,7 +44,7 @@ KINDS: dict[str, Callable[..., str | Path]] = {
     "decoder": require_decoder,
     "onnxruntime-python": lambda: toolchain.ONNXRUNTIME.program("python"),
     "hub": hub_file,
-    "backend-tests": backend_tests,
+    "backend-tests": lambda: "\n".join(map(str, toolchain.backend_suites())),
     "third-parties": lambda: toolchain.THIRD_PARTIES.require() / "node_modules",
     "photograph": photograph,
     "software-gpu": lambda: json.dumps(toolchain.software_gpu_variables()),

@@ -32,22 +32,30 @@ class PackedOp final : public Op {
         weights_(std::move(weights)),
         prepare_(std::move(prepare)) {}
 
-  Facts Infer(const Inputs& in) const override { return original_->Infer(Inputs(Unpacked(in))); }
+  Facts Infer(const Inputs& in) const override {
+    return original_->Infer(Inputs(OriginalInputs(in)));
+  }
 
   Kernel Prepare(const Inputs& in, const Facts& out) const override {
-    return prepare_(Inputs(Unpacked(in)), out);
+    return prepare_(Inputs(OriginalInputs(in)), out);
   }
 
   Cost Count(const Inputs& in, const Facts& out) const override {
-    return original_->Count(Inputs(Unpacked(in)), out);
+    return original_->Count(Inputs(OriginalInputs(in)), out);
+  }
+
+  const Op& Unpacked(std::span<const Fact*> inputs) const override {
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      if (original_->is_weight(i)) inputs[i] = &weights_[i];
+    }
+    return *original_;
   }
 
  private:
-  std::vector<const Fact*> Unpacked(const Inputs& in) const {
+  std::vector<const Fact*> OriginalInputs(const Inputs& in) const {
     std::vector<const Fact*> facts;
-    for (size_t i = 0; i < in.size(); ++i) {
-      facts.push_back(original_->is_weight(i) ? &weights_[i] : &in[i]);
-    }
+    for (size_t i = 0; i < in.size(); ++i) facts.push_back(&in[i]);
+    Unpacked(facts);
     return facts;
   }
 

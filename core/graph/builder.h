@@ -21,6 +21,7 @@ class Builder {
   ~Builder();
 
   // The origin of the nodes that follow.
+  const Origin& origin() const { return origin_; }
   void set_origin(Origin origin) { origin_ = std::move(origin); }
 
   Wire Constant(Tensor tensor);

@@ -161,6 +161,8 @@ Dim Dim::Symbol(std::string_view name, int id) { return DimAlgebra::Intern(kSymb
 
 bool Dim::is_unknown() const { return DimAlgebra::Is(*this, kUnknown); }
 
+bool Dim::is_symbol() const { return DimAlgebra::Is(*this, kSymbol); }
+
 bool operator==(Dim a, Dim b) {
   return a.value_ == b.value_ && a.expression_ == b.expression_ && !a.is_unknown();
 }

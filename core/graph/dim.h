@@ -29,6 +29,7 @@ class Dim {
 
   bool is_integer() const { return expression_ == nullptr; }
   bool is_unknown() const;
+  bool is_symbol() const;
   // Only for an integer.
   int64_t value() const { return value_; }
 

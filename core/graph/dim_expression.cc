@@ -34,6 +34,9 @@ Bounds Combine(DimExpression::Kind kind, Bounds a, Bounds b) {
         return {std::floor(a.low / b.low), std::floor(a.high / b.low)};
       }
       return a.low >= 0 && b.low >= 0 ? Bounds{0, a.high} : kUnbounded;
+    case kDivide:
+      if (b.low != b.high || b.low <= 0) return kUnbounded;
+      return {std::trunc(a.low / b.low), std::trunc(a.high / b.low)};
     case kMin:
       return {std::min(a.low, b.low), std::min(a.high, b.high)};
     case kMax:

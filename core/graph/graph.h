@@ -48,6 +48,8 @@ struct Origin {
   std::string name;
   // In a session that has a GPU, why the node does not run there. Empty if it does.
   std::string why_on_cpu;
+  // The Transpose that gives the node's operands the model's order of axes. Empty if they have it.
+  Shape layout;
 };
 
 struct Node {

@@ -29,6 +29,8 @@ std::optional<Commuted> Op::Commute(const Inputs& in, const Shape& permutation) 
   return std::nullopt;
 }
 
+const Op& Op::Unpacked(std::span<const Fact*> inputs) const { return *this; }
+
 std::string ToString(const Op& op) { return std::string(op.name()) + op.attributes().text(); }
 
 OpPtr AdoptOp(Op* op, std::initializer_list<OpAttribute> attributes) {

@@ -154,6 +154,10 @@ class Op {
   // element-wise operator stays as it is, and others have no answer.
   virtual std::optional<Commuted> Commute(const Inputs& in, const Shape& permutation) const;
 
+  // For an operator on packed weights: the one that it was lowered from, whose weights it puts back
+  // into `inputs`. Any other gives itself.
+  virtual const Op& Unpacked(std::span<const Fact*> inputs) const;
+
  private:
   friend OpPtr AdoptOp(Op* op, std::initializer_list<OpAttribute> attributes);
 

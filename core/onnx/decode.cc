@@ -70,12 +70,16 @@ Tensor DecodeElements(const onnx::TensorProto& proto, const Payloads& payloads) 
   } else {
     const TypedField field = TypedFieldOf(proto, type);
     const size_t width = ByteWidth(type);
-    require_size(field.count, bytes / width, "numbers");
+    // Elements that do not divide a byte are packed only as raw data.
+    const bool is_unpacked = BitWidth(type) == 6;
+    require_size(field.count, is_unpacked ? shape.Count() : bytes / width, "numbers");
     tensor = Tensor(type, shape);
     // The low bytes of a number come first.
     for (size_t i = 0; i < field.count; ++i) {
       std::memcpy(tensor.data() + i * width, field.data + i * field.stride, width);
+      if (is_unpacked) tensor.data<uint8_t>()[i] &= 0b111111;
     }
+    if (is_unpacked) return tensor;
   }
   UnpackInPlace(tensor);
   return tensor;

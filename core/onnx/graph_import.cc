@@ -1,5 +1,6 @@
 #include "onnx/graph_import.h"
 
+#include <ranges>
 #include <unordered_set>
 #include <utility>
 
@@ -107,17 +108,17 @@ Wire ImportInitializer(const onnx::TensorProto& tensor, const Scope& scope) {
                                     ElementTypeFromCode(tensor.data_type()));
 }
 
-// The inputs are in `scope` already, and take precedence over initializers of the same name.
+// The inputs are in `scope` already, and take precedence over initializers of the same name. Of
+// those the last one holds, as in onnxruntime.
 Wires ImportContents(const onnx::GraphProto& graph, Scope& scope) {
-  const auto inputs = scope.values;
-  for (const onnx::TensorProto& tensor : graph.initializer()) {
-    if (inputs.contains(tensor.name())) continue;
-    Define(scope, tensor.name(), ImportInitializer(tensor, scope));
-  }
-  for (const onnx::SparseTensorProto& sparse : graph.sparse_initializer()) {
-    if (inputs.contains(sparse.values().name())) continue;
+  for (const auto& sparse : std::views::reverse(graph.sparse_initializer())) {
+    if (scope.values.contains(sparse.values().name())) continue;
     Define(scope, sparse.values().name(),
            scope.builder.Constant(DecodeTensor(sparse, scope.payloads)));
+  }
+  for (const auto& tensor : std::views::reverse(graph.initializer())) {
+    if (scope.values.contains(tensor.name())) continue;
+    Define(scope, tensor.name(), ImportInitializer(tensor, scope));
   }
   ImportNodes(graph.node(), scope);
   Wires outputs;

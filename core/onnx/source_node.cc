@@ -49,6 +49,18 @@ Tensor StringTensor(const Shape& shape, const std::vector<std::string>& strings)
   return tensor;
 }
 
+std::optional<Shape> DeclaredShape(
+    const google::protobuf::RepeatedPtrField<onnx::ValueInfoProto>& values, size_t index) {
+  if (index >= values.size()) return std::nullopt;
+  const onnx::TypeProto::Tensor& tensor = values[static_cast<int>(index)].type().tensor_type();
+  if (!tensor.has_shape() || tensor.shape().dim_size() >= kMaxRank) return std::nullopt;
+  Shape shape;
+  for (const auto& dim : tensor.shape().dim()) {
+    shape.push_back(std::clamp<int64_t>(dim.dim_value(), 0, kMaxElements));
+  }
+  return shape;
+}
+
 std::unique_ptr<Graph> ImportBody(const onnx::GraphProto& proto, const Facts& arguments,
                                   const std::vector<std::string_view>& free_names,
                                   const Scope& outer) {
@@ -230,6 +242,14 @@ size_t SourceNode::GraphInputCount(std::string_view name) const {
 
 size_t SourceNode::GraphOutputCount(std::string_view name) const {
   return Get(context_, name, Attribute::GRAPH).g().output_size();
+}
+
+std::optional<Shape> SourceNode::GraphInputShape(std::string_view name, size_t index) const {
+  return DeclaredShape(Get(context_, name, Attribute::GRAPH).g().input(), index);
+}
+
+std::optional<Shape> SourceNode::GraphOutputShape(std::string_view name, size_t index) const {
+  return DeclaredShape(Get(context_, name, Attribute::GRAPH).g().output(), index);
 }
 
 }  // namespace sanderling

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -90,6 +91,9 @@ class SourceNode {
   Wires InlineGraph(std::string_view name, const Wires& arguments) const;
   size_t GraphInputCount(std::string_view name) const;
   size_t GraphOutputCount(std::string_view name) const;
+  // The shape that a graph declares for an input or an output, if any, with 0 for a free size.
+  std::optional<Shape> GraphInputShape(std::string_view name, size_t index) const;
+  std::optional<Shape> GraphOutputShape(std::string_view name, size_t index) const;
 
  private:
   size_t Position(std::string_view name, std::span<const std::string_view> choices) const;

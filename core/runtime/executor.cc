@@ -257,13 +257,13 @@ void Executor::Finish(const Plan::Step& step) {
 }
 
 void Executor::RethrowFrom(const Plan::Step& step) {
-  const Origin& origin = step.instruction->node->origin;
+  const Node& node = *step.instruction->node;
   try {
     throw;
   } catch (const Error& error) {
-    throw Blame(error, origin, InputFacts(step));
+    throw Blame(error, node, InputFacts(step));
   } catch (const std::bad_alloc&) {
-    throw Blame({ErrorCode::kOutOfMemory, "there is no memory left"}, origin, InputFacts(step));
+    throw Blame({ErrorCode::kOutOfMemory, "there is no memory left"}, node, InputFacts(step));
   }
 }
 

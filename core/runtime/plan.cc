@@ -53,7 +53,7 @@ class Planner {
       while (plan_->end < routine_.instructions.size() && Extend()) {
       }
     } catch (const Error& error) {
-      throw Blame(error, routine_.instructions[plan_->end].node->origin, input_facts_);
+      throw Blame(error, *routine_.instructions[plan_->end].node, input_facts_);
     }
     FindBlocks();
     Reserve();

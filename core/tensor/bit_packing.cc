@@ -5,6 +5,21 @@
 #include "base/checked.h"
 
 namespace sanderling {
+namespace {
+
+// Where a packed element starts. One of six bits may go on in the next byte.
+struct Place {
+  size_t byte;
+  int shift;
+  bool straddles;
+};
+
+Place PlaceOf(uint64_t index, int bits) {
+  const auto shift = static_cast<int>(index * bits % 8);
+  return {static_cast<size_t>(index * bits / 8), shift, shift + bits > 8};
+}
+
+}  // namespace
 
 size_t PackedSize(ElementType type, size_t count) {
   return CheckedBytes({CeilDivide<uint64_t>(uint64_t{count} * BitWidth(type), 8)});
@@ -17,11 +32,12 @@ void UnpackInPlace(const Tensor& tensor) {
   }
   const int bits = BitWidth(tensor.type());
   if (bits >= 8) return;
-  const size_t per_byte = 8 / bits;
   const int sign = IsSignedInteger(tensor.type()) ? 1 << (bits - 1) : 0;
   // Backwards, so that no packed byte is overwritten before it is read.
   for (size_t i = tensor.count(); i-- > 0;) {
-    const int field = (bytes[i / per_byte] >> (i % per_byte * bits)) & ((1 << bits) - 1);
+    const auto [byte, shift, straddles] = PlaceOf(i, bits);
+    const int pair = bytes[byte] | (straddles ? bytes[byte + 1] << 8 : 0);
+    const int field = (pair >> shift) & ((1 << bits) - 1);
     bytes[i] = static_cast<uint8_t>((field ^ sign) - sign);
   }
 }
@@ -29,12 +45,13 @@ void UnpackInPlace(const Tensor& tensor) {
 Tensor Packed(const Tensor& tensor) {
   const int bits = BitWidth(tensor.type());
   if (bits >= 8) return tensor;
-  const size_t per_byte = 8 / bits;
   const auto size = static_cast<int64_t>(PackedSize(tensor.type(), tensor.count()));
   Tensor packed = Tensor::Zeros(ElementType::kUint8, {size});
   for (size_t i = 0; i < tensor.count(); ++i) {
     const int field = tensor.data<uint8_t>()[i] & ((1 << bits) - 1);
-    packed.data<uint8_t>()[i / per_byte] |= field << (i % per_byte * bits);
+    const auto [byte, shift, straddles] = PlaceOf(i, bits);
+    packed.data<uint8_t>()[byte] |= field << shift;
+    if (straddles) packed.data<uint8_t>()[byte + 1] |= field >> (8 - shift);
   }
   return packed;
 }

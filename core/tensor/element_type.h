@@ -35,6 +35,8 @@ enum class ElementType : uint8_t {
   kFloat8E8M0 = 24,
   kUint2 = 25,
   kInt2 = 26,
+  kFloat6E2M3 = 27,
+  kFloat6E3M2 = 28,
 };
 
 // The element of a string tensor. Being a pointer, it moves like a number; null is the empty

@@ -66,4 +66,10 @@ size_t ResolveAxis(int64_t axis, size_t rank) {
   return static_cast<size_t>(axis < 0 ? axis + count : axis);
 }
 
+Shape Inverse(const Shape& permutation) {
+  Shape inverse = permutation;
+  for (int64_t axis = 0; axis < std::ssize(permutation); ++axis) inverse[permutation[axis]] = axis;
+  return inverse;
+}
+
 }  // namespace sanderling

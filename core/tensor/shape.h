@@ -58,6 +58,9 @@ void CheckRank(size_t rank);
 // `axis` counted from the front; a negative one counts from the back. Fails if it is out of range.
 size_t ResolveAxis(int64_t axis, size_t rank);
 
+// The permutation that undoes `permutation`.
+Shape Inverse(const Shape& permutation);
+
 }  // namespace sanderling
 
 #endif  // SANDERLING_TENSOR_SHAPE_H_

@@ -17,6 +17,8 @@ const FLOAT_FORMATS: Partial<Record<ElementType, FloatFormat>> = {
   float8e4m3fnuz: { mantissa: 3, bias: 8, nan: 'sign' },
   float8e5m2: { mantissa: 2, bias: 15, nan: 'ieee' },
   float8e5m2fnuz: { mantissa: 2, bias: 16, nan: 'sign' },
+  float6e2m3: { mantissa: 3, bias: 1, nan: 'none' },
+  float6e3m2: { mantissa: 2, bias: 3, nan: 'none' },
   float4e2m1: { mantissa: 1, bias: 1, nan: 'none' },
 };
 

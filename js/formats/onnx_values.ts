@@ -18,6 +18,18 @@ const MAP = { integerKeys: 3, stringKeys: 4, values: 5 };
 const ITEMS = { tensor: 3, sequence: 5, map: 6, optional: 7 };
 const CONTAINER_NAME = 1;
 
+/** Unlike narrower ones, elements of six bits are listed one by one. */
+function packSixes(fields: readonly number[]): Uint8Array {
+  const bytes = new Uint8Array(Math.ceil((fields.length * 6) / 8));
+  fields.forEach((field, index) => {
+    const first = Math.floor((index * 6) / 8);
+    const pair = (field & 0b111111) << ((index * 6) % 8);
+    bytes[first] |= pair;
+    if (pair > 0xff) bytes[first + 1] |= pair >> 8;
+  });
+  return bytes;
+}
+
 function decodeData(message: Message, type: ElementType): TensorData {
   if (type === 'string') return message.texts(TENSOR.strings);
   const { array, bits } = LAYOUTS[type];
@@ -27,6 +39,7 @@ function decodeData(message: Message, type: ElementType): TensorData {
   if (bytes.length > 0) return new array(bytes.buffer);
   const fields = [TENSOR.int32s, TENSOR.int64s, WIDE_FIELDS.uint64];
   const integers = fields.flatMap((field) => message.integers(field));
+  if (bits === 6) return packSixes(integers.map(Number));
   return array.from(integers, (bits === 64 && floats < 0 ? BigInt : Number) as never);
 }
 

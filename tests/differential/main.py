@@ -21,6 +21,7 @@ import recipes_arithmetic  # noqa: F401
 import recipes_layers  # noqa: F401
 import recipes_learning  # noqa: F401
 import recipes_movement  # noqa: F401
+import recipes_packing  # noqa: F401
 from draw import RECIPES, Draw, element_types
 from oracles import ORACLES, Outputs, ask, encode
 from rulings import ruling_on

@@ -41,7 +41,7 @@ def _onnxruntime(model: bytes) -> Outputs:
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
     session = onnxruntime.InferenceSession(model, options, enable_fallback=0)
-    if any(re.search("float[48]|int[24]", output.type) for output in session.get_outputs()):
+    if any(re.search("float[468]|int[24]", output.type) for output in session.get_outputs()):
         raise TypeError("NumPy would see these as uint8.")
     return list(session.run(None, {}))
 

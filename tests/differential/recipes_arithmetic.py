@@ -14,9 +14,10 @@ def _sprinkle(d: Draw, index: int) -> None:
         array.flat[d.randrange(array.size)] = d.pick(np.nan, np.inf, -np.inf, -0.0, 30, -30)
 
 
-@recipe("""Abs Acos Acosh Asin Asinh Atan Atanh BitwiseNot Ceil Celu Cos Cosh Elu Erf Exp Floor Gelu
-    HardSigmoid HardSwish Identity IsInf IsNaN LeakyRelu Log Mish Neg Not Reciprocal Relu Round Selu
-    Shrink Sigmoid Sign Sin Sinh Softplus Softsign Sqrt Swish Tan Tanh ThresholdedRelu""")
+@recipe("""Abs Acos Acosh Asin Asinh Atan Atanh BitwiseNot Ceil Celu Cos Cosh Elu Erf Exp Expm1
+    Floor Gelu HardSigmoid HardSwish Identity IsInf IsNaN LeakyRelu Log Log1p Mish Neg Not
+    Reciprocal Relu Round Selu Shrink Sigmoid Sign Sin Sinh Softplus Softsign Sqrt Swish Tan Tanh
+    ThresholdedRelu""")
 def unary(d: Draw) -> None:
     d.data(0, d.shape())
     _sprinkle(d, 0)
@@ -35,13 +36,21 @@ def broadcast(d: Draw) -> None:
         _sprinkle(d, index)
 
 
+@recipe("GeGLU SwiGLU")
+def gated(d: Draw) -> None:
+    shape = d.shape()
+    d.data(0, shape)
+    d.data(1, shape)
+    d.may(alpha=d.pick(0.5, 2.0), approximate=d.pick("none", "tanh"))
+
+
 @recipe("Div Mod")
 def divide(d: Draw) -> None:
     shape = d.shape()
     d.data(0, d.narrowed(shape), -40, 40)
     d.data(1, d.narrowed(shape))
     d.operand(1)[d.operand(1) == 0] = 2
-    d.put(fmod=d.pick(0, 1) if d.is_integer() else 1)
+    d.put(fmod=d.pick(0, 1) if d.is_integer() or d.opset >= 28 else 1)
 
 
 @recipe("Pow")
@@ -54,8 +63,9 @@ def power(d: Draw) -> None:
 @recipe("BitShift")
 def shift(d: Draw) -> None:
     shape = d.shape()
-    d.data(0, d.narrowed(shape), 0, 255)
-    d.data(1, d.narrowed(shape), 0, 7)
+    d.data(0, d.narrowed(shape), -128, 255)
+    # From opset 28 on every amount has a result.
+    d.data(1, d.narrowed(shape), *(d.pick((0, 7), (-2, 70)) if d.opset >= 28 else (0, 7)))
     d.put(direction=d.pick("LEFT", "RIGHT"))
 
 
@@ -108,7 +118,7 @@ def reduce(d: Draw) -> None:
     d.flags("keepdims", "noop_with_empty_axes")
 
 
-@recipe("ArgMax ArgMin CumSum CumProd Hardmax LogSoftmax Softmax LpNormalization TopK")
+@recipe("ArgMax ArgMin CumSum CumProd Hardmax LogCumSumExp LogSoftmax Softmax LpNormalization TopK")
 def along_axis(d: Draw) -> None:
     shape = d.shape(1)
     axis = d.axis(len(shape))
@@ -124,7 +134,7 @@ def along_axis(d: Draw) -> None:
 def layer_norm(d: Draw) -> None:
     shape = d.shape(1)
     axis = d.axis(len(shape))
-    d.types |= {"U": TensorProto.FLOAT, "V": d.types["T"]}
+    d.types["U"] = TensorProto.FLOAT
     d.data(0, shape)
     d.data(1, d.pick(shape[axis:], d.narrowed(shape[axis:])))
     d.may_data("B", shape[axis:])
@@ -154,7 +164,7 @@ def local_response(d: Draw) -> None:
 @recipe("MeanVarianceNormalization")
 def mean_variance(d: Draw) -> None:
     d.data(0, [4, *d.ints(3, 2, 3)])
-    d.may(axes=d.pick([0, 1], [0, 3, 2], [0, 1, 2, 3]))
+    d.may(axes=d.pick([0, 1], [0, 3, 2], [0, 1, 2, 3]), epsilon=0.5)
 
 
 @recipe("NegativeLogLikelihoodLoss SoftmaxCrossEntropyLoss")

@@ -28,23 +28,41 @@ def matmul(d: Draw) -> None:
 def gemm(d: Draw) -> None:
     m, k, n = d.shape(3, 3)
     d.flags("transA", "transB")
-    d.data(0, [k, m] if d.attributes.get("transA") else [m, k])
+    rows = d.pick([m], [], [*d.shape(1, 2), m]) if d.opset >= 29 else [m]
+    d.data(0, [*rows[:-1], k, *rows[-1:]] if d.attributes.get("transA") else [*rows, k])
     d.data(1, [n, k] if d.attributes.get("transB") else [k, n])
-    (d.data if d.opset < 11 else d.may_data)(2, d.narrowed([m, n]))
+    (d.data if d.opset < 11 else d.may_data)(2, d.narrowed([*rows, n]))
     d.may(alpha=2.0 if d.is_integer() else 0.5, beta=d.pick(0.0, 2.0))
+
+
+@recipe("GroupedMatMul")
+def grouped_matmul(d: Draw) -> None:
+    (m, k, n, selections), groups = d.shape(4, 4), d.randint(1, 4)
+    d.flags("transB")
+    d.data(0, [m, k])
+    d.data(1, [groups, n, k] if d.attributes.get("transB") else [groups, k, n])
+    d.data(2, [m, selections], 0, groups - 1)
+    d.may_data(3, [groups, n])
 
 
 @recipe("Einsum")
 def einsum(d: Draw) -> None:
     sizes = {letter: d.size() for letter in "ijkl"}
     terms = ["".join(d.choices("ijkl", k=d.randint(1, 3))) for _ in range(d.randint(1, 3))]
-    batch, dots = (d.shape(1, 1), "...") if d.chance(0.3) else ([], "")
-    for index, term in enumerate(terms):
-        d.data(index, [*batch, *(sizes[letter] for letter in term)], -1, 1)
+    batch, dots = (d.shape(0, 2), "...") if d.chance(0.4) else ([], "")
+
+    def with_dots(letters: str, place: int) -> str:
+        return letters[:place] + dots + letters[place:]
+
     letters = sorted(set("".join(terms)))
-    result = "->" + dots + "".join(d.sample(letters, d.randint(0, len(letters))))
-    d.put(equation=",".join(dots + term for term in terms) + d.pick(result, ""))
-    d.needs_shapes = bool(dots)
+    for index, term in enumerate(terms):
+        place, shape = d.randint(0, len(term)), [sizes[letter] for letter in term]
+        shape[place:place] = d.pick(batch, d.narrowed(batch))
+        d.data(index, shape, -1, 1)
+        terms[index] = with_dots(term, place)
+    result = "".join(d.sample(letters, d.randint(0, len(letters))))
+    result = "->" + with_dots(result, d.randint(0, len(result)))
+    d.put(equation=",".join(terms) + d.pick(result, ""))
 
 
 @recipe("Det")
@@ -84,13 +102,15 @@ def conv(d: Draw) -> None:
     d.may_data("B", [group * outputs])
     d.put(group=group)
     d.may(kernel_shape=kernel)
-    d.needs_shapes = "kernel_shape" not in d.attributes
     _quantized(d, "x", "w", "y")
 
 
 @recipe("AveragePool MaxPool LpPool GlobalAveragePool GlobalMaxPool GlobalLpPool")
 def pool(d: Draw) -> None:
     kernel, image = _window(d)
+    # A window may overhang its input by less than a stride.
+    if d.chance(0.3) and not {"auto_pad", "dilations"} & set(d.attributes):
+        image[0] = max(kernel[0] - d.attributes.get("strides", [1])[0] + 1, 1)
     d.data(0, [min(d.size(), 2), d.pick(1, 2, 5), *image])
     d.put(kernel_shape=kernel)
     d.may(p=d.randint(1, 3))
@@ -104,6 +124,7 @@ def unpool(d: Draw) -> None:
     count = math.prod(shape)
     d.put(I=np.reshape(d.sample(range(4 * count), count), shape))
     d.put(kernel_shape=[2, 2], strides=[2, 2])
+    d.may(output_shape=[*shape[:2], *(2 * size + d.randint(0, 1) for size in shape[2:])])
 
 
 def _positions(d: Draw, kernel: list[int], image: list[int]) -> list[int]:
@@ -155,6 +176,8 @@ def resize(d: Draw) -> None:
     scales = [1.0, 1.0, *(d.pick(1.0, 2.0, 4.0, 0.5 if d.op == "Resize" else 2.0) for _ in image)]
     is_float = "float" in d.dtype().name
     mode = d.choice(("nearest", "linear", "cubic")[: 2 + (d.opset >= 11) if is_float else 1])
+    if mode != "nearest" and d.chance():
+        scales[d.pick(2, 3)] = d.pick(1.25, 1.5)
     d.put(mode=mode, scales=scales)
     if d.opset < 11:
         return
@@ -248,13 +271,19 @@ def attention(d: Draw) -> None:
         d.put(q_num_heads=heads, kv_num_heads=kv_heads)
     if d.chance():
         d.data(3, [queries, past + keys])
-        d.operand(3)[:, 0] = 1
+        if d.operand(3).dtype != bool:
+            d.operand(3)[d.operand(3) < -1] = -np.inf
     if past:
         d.data(4, [batch, kv_heads, past, width], -1, 1)
         d.data(5, [batch, kv_heads, past, value_width], -1, 1)
-    d.may(scale=0.25, softcap=2.0)
+    else:
+        d.may_data("nonpad_kv_seqlen", [batch], 0, keys)
+    d.may(scale=0.25, softcap=2.0, left_window_size=d.randint(-1, 2))
     d.flags("is_causal")
-    d.output_count = 3 if past else 1
+    if not d.attributes.get("is_causal"):
+        d.may(right_window_size=d.randint(-1, 2))
+    d.output_count = d.pick(3, 4) if past else 1
+    d.may(qk_matmul_output_mode=d.randint(0, 3))
 
 
 @recipe("LinearAttention")
@@ -310,6 +339,7 @@ def windows(d: Draw) -> None:
     d.put(sample_rate=8000, lower_edge_hertz=d.pick(0, 96), upper_edge_hertz=d.pick(2048, 3584))
     d.put(output_datatype=d.types["T3" if d.op.startswith("Mel") else "T2"])
     d.flags("periodic")
+    d.may(alpha=0.75, beta=0.25)
 
 
 @recipe("Bernoulli Multinomial RandomNormal RandomNormalLike RandomUniform RandomUniformLike")

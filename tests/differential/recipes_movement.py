@@ -148,7 +148,8 @@ def gather(d: Draw) -> None:
 def _reduction(d: Draw) -> bool:
     is_number = d.dtype().kind not in "Ob"
     if d.opset >= 16 and is_number:
-        d.may(reduction=d.choice(("add", "mul", "max", "min")[: 4 if d.opset >= 18 else 2]))
+        count = 5 if d.opset >= 29 else 4 if d.opset >= 18 else 2
+        d.may(reduction=d.choice(("add", "mul", "max", "min", "mean")[:count]))
     return "reduction" in d.attributes
 
 

@@ -1,6 +1,6 @@
 """Writes the fuzzers' first inputs: write_seeds.py TARGET MODELS [FOLDER...]
 
-They are the files in MODELS, onnx's backend tests, and the cases in each FOLDER. A case gets its
+They are the files in MODELS and the cases in each FOLDER. A case gets its
 small inputs as defaults. Of the models with the same operators and types, only the first is kept.
 """
 
@@ -35,7 +35,7 @@ def with_defaults(case: Path) -> onnx.ModelProto:
 
 def candidates(models: Path, folders: list[Path]) -> Iterator[onnx.ModelProto]:
     """Yields the models, in the same order each time."""
-    for folder in (Path(onnx.__file__).parent / "backend" / "test" / "data", *folders):
+    for folder in folders:
         for file in sorted(folder.rglob("model.onnx")):
             if file.stat().st_size <= LARGEST_MODEL:
                 yield with_defaults(file.parent)

@@ -1,28 +1,27 @@
 // onnx's backend tests, on the best binary that this Node runs. `npm test` uses one Node for each.
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { test } from 'node:test';
 
 import type { CaseResult } from '../../js/cli/test.js';
 import { locate } from '../../tools/locate.js';
 import { sanderling } from './support/command_line.js';
 
-const SUITES = ['node', 'simple', 'pytorch-converted', 'pytorch-operator'];
-const CASES = 1905;
+const CASES = 2368;
 
-const data = locate('backend-tests');
-const expectedFailures = readFileSync(new URL('backend_failures.txt', import.meta.url), 'utf8')
+const folders = locate('backend-tests').split('\n');
+const listed = readFileSync(new URL('backend_failures.txt', import.meta.url), 'utf8')
   .split('\n')
-  .filter((line) => line !== '' && !line.startsWith('#'));
+  .filter((line) => line !== '' && !line.startsWith('#'))
+  .map((line) => line.split(' '));
 
 for (const level of ['all', 'disabled']) {
   test(`exactly the listed backend tests fail, at the optimisation level ${level}`, () => {
-    const folders = SUITES.map((suite) => join(data, suite));
     const { stdout, stderr } = sanderling('test', ...folders, '--level', level, '--json');
     const { cases } = JSON.parse(stdout) as { cases?: CaseResult[] };
     assert.equal(cases?.length, CASES, stderr || stdout.slice(0, 1000));
 
+    const expectedFailures = listed.filter(([, only = level]) => only === level).map(([n]) => n);
     const failures = cases.filter(({ problems }) => problems.length > 0);
     const unlisted = failures
       .filter(({ name }) => !expectedFailures.includes(name))

@@ -33,7 +33,8 @@ def emptied(folder: Path) -> Path:
 
 def fuzz(minutes: int = 0) -> None:
     """Exits if there is a finding."""
-    run(toolchain.ONNX.program("python"), "tests/fuzz/write_seeds.py", emptied(SEEDS), TEST_MODELS)
+    arguments = [emptied(SEEDS), TEST_MODELS, *toolchain.backend_suites()]
+    run(toolchain.ONNX.program("python"), "tests/fuzz/write_seeds.py", *arguments)
     findings = emptied(FOLDER / "findings")
     tree = fuzz_tree() if minutes else native_tree()
     tree.build(*TARGETS)

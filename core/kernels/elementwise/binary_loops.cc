@@ -14,6 +14,9 @@ using enum BinaryKind;
 // The remainder with the sign of the divisor, from the one with the sign of the dividend.
 template <class T>
 T WithSignOf(T divisor, T remainder) {
+  if constexpr (std::is_floating_point_v<T>) {
+    if (remainder == 0) return std::copysign(remainder, divisor);
+  }
   if constexpr (std::is_unsigned_v<T>) {
     return remainder;
   } else {

@@ -94,7 +94,8 @@ void Cross(ElementType from, const void* source, ElementType to, void* target, s
   CrossFrom<uint64_t>(source, to, target, count);
 }
 
-void Narrow(const void* source, ElementType to, void* target, size_t count, Narrowing narrowing) {
+void Narrow(const void* source, ElementType to, void* target, size_t count, Narrowing narrowing,
+            bool was_float) {
   if (IsFloat(to)) {
     return EncodeSmallFloats(static_cast<const float*>(source), to, target, count, narrowing);
   }
@@ -103,8 +104,12 @@ void Narrow(const void* source, ElementType to, void* target, size_t count, Narr
   // Flipping the sign bit and subtracting it extends the sign of a type narrower than its byte.
   const int32_t mask = (1 << BitWidth(to)) - 1;
   const int32_t sign = IsSignedInteger(to) ? (mask + 1) / 2 : 0;
-  Map<int32_t>(source, target, count,
-               [=](int32_t x) -> uint8_t { return ((x & mask) ^ sign) - sign; });
+  // ONNX leaves open what a float out of range becomes. For these types its reference gives 0.
+  const bool wraps = !was_float || BitWidth(to) == 8;
+  Map<int32_t>(source, target, count, [=](int32_t x) -> uint8_t {
+    const int32_t wrapped = ((x & mask) ^ sign) - sign;
+    return wraps || wrapped == x ? wrapped : 0;
+  });
 }
 
 }  // namespace
@@ -145,7 +150,7 @@ void ConvertElements(ElementType from, const void* source, ElementType to, void*
       }
       current = next;
     }
-    if (second != to) Narrow(current, to, last, block, narrowing);
+    if (second != to) Narrow(current, to, last, block, narrowing, IsFloat(from));
   }
 }
 

@@ -45,6 +45,8 @@ Format FormatOf(ElementType type) {
     case kFloat8E4M3Fnuz: return { 7,  3,   8, 0x7f,   kNoCode, 0x80};
     case kFloat8E5M2:     return { 7,  2,  15, 0x7b,   0x7c,    0x7e};
     case kFloat8E5M2Fnuz: return { 7,  2,  16, 0x7f,   kNoCode, 0x80};
+    case kFloat6E2M3:     return { 5,  3,   1, 0x1f,   kNoCode, kNoCode};
+    case kFloat6E3M2:     return { 5,  2,   3, 0x1f,   kNoCode, kNoCode};
     default:              return { 3,  1,   1, 0x7,    kNoCode, kNoCode};
   }
   // clang-format on
@@ -145,8 +147,9 @@ void EncodeSmallFloats(const float* source, ElementType type, void* target, size
     std::transform(source, source + count, bytes,
                    [=](float x) { return EncodePower(x, narrowing); });
   } else {
-    Encode(source, FormatOf(type), bytes, count,
-           narrowing.saturate || type == ElementType::kFloat4E2M1);
+    const Format format = FormatOf(type);
+    // Without infinity or NaN there is nothing else for an overflow to become.
+    Encode(source, format, bytes, count, narrowing.saturate || format.nan == kNoCode);
   }
 }
 

@@ -47,9 +47,15 @@ UNARY(kCube, TRAITS("Cube"),
 UNARY(kExp, TRAITS("Exp", .effort = kMedium),
       Bundled([](const auto& x) { return Exp(x); }),
       [](double x) { return std::exp(x); })
+UNARY(kExpm1, TRAITS("Expm1", .effort = kMedium),
+      Sweep<Expm1>,
+      [](double x) { return std::expm1(x); })
 UNARY(kLog, TRAITS("Log", .effort = kMedium),
       Sweep<Log>,
       [](double x) { return std::log(x); })
+UNARY(kLog1p, TRAITS("Log1p", .effort = kMedium),
+      Sweep<Log1p>,
+      [](double x) { return std::log1p(x); })
 UNARY(kErf, TRAITS("Erf", .effort = kMedium),
       Bundled([](const auto& x) { return Erf(x); }),
       [](double x) { return std::erf(x); })

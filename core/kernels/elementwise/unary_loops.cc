@@ -22,6 +22,13 @@ HWY_INLINE F32x4 Sign(F32x4 x) {
   return hn::IfThenElse(hn::Abs(x) > Zero(), hn::CopySign(Constant<1.f>(), x), x);
 }
 
+// Both have the sign of their operand, even at zero. ExpMinusOne alone would overflow early.
+HWY_INLINE F32x4 Expm1(F32x4 x) {
+  return hn::CopySign(hn::IfThenElse(x > Constant<88.f>(), Exp(x), ExpMinusOne(x)), x);
+}
+
+HWY_INLINE F32x4 Log1p(F32x4 x) { return hn::CopySign(LogOfOnePlus(x), x); }
+
 HWY_INLINE F32x4 Elu(F32x4 x, F32x4 alpha) {
   return hn::IfThenElse(x < Zero(), alpha * ExpMinusOne(x), x);
 }

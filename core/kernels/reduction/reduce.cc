@@ -1,6 +1,7 @@
 #include "kernels/reduction/reduce.h"
 
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <type_traits>
 
@@ -143,15 +144,16 @@ void MapFloats(void* data, size_t count, Function function) {
   }
 }
 
-template <class T, bool kMultiplies>
-void AccumulateAs(Accumulation how, const AxisView& view, const void* in, void* out) {
+template <class T, class Combine>
+void AccumulateWith(Accumulation how, const AxisView& view, const void* in, void* out, T identity,
+                    Combine combine) {
   const auto step = static_cast<ptrdiff_t>(how.reverse ? -view.inner : view.inner);
   const size_t first = how.reverse ? (view.extent - 1) * view.inner : 0;
   // Neighbouring lines advance together, so that each cache line is visited once.
   constexpr size_t kLines = 16;
   ForColumns(view, kLines, kScalarCost, [&](size_t outer, size_t column, size_t columns) {
     T totals[kLines];
-    std::fill_n(totals, kLines, T{kMultiplies});
+    std::fill_n(totals, kLines, identity);
     auto at = static_cast<ptrdiff_t>(outer * view.extent * view.inner + first + column);
     for (size_t row = 0; row < view.extent; ++row, at += step) {
       const T* from = static_cast<const T*>(in) + at;
@@ -159,7 +161,7 @@ void AccumulateAs(Accumulation how, const AxisView& view, const void* in, void* 
       SANDERLING_ROLLED
       for (size_t i = 0; i < columns; ++i) {
         const T before = totals[i];
-        totals[i] = kMultiplies ? before * from[i] : before + from[i];
+        totals[i] = combine(before, from[i]);
         to[i] = how.exclusive ? before : totals[i];
       }
     }
@@ -168,7 +170,13 @@ void AccumulateAs(Accumulation how, const AxisView& view, const void* in, void* 
 
 template <class T>
 void AccumulateAs(Accumulation how, const AxisView& view, const void* in, void* out) {
-  (how.multiplies ? AccumulateAs<T, true> : AccumulateAs<T, false>)(how, view, in, out);
+  if (how.multiplies) return AccumulateWith(how, view, in, out, T{1}, std::multiplies<T>());
+  AccumulateWith(how, view, in, out, T{0}, std::plus<T>());
+}
+
+// log(exp(a) + exp(b)). Equal infinities have no difference.
+double AddLogarithms(double a, double b) {
+  return std::max(a, b) + std::log1p(std::exp(a == b ? 0 : -std::abs(a - b)));
 }
 
 }  // namespace
@@ -238,6 +246,9 @@ void LogOfSums(ElementType type, void* sums, size_t count) {
 
 void Accumulate(Accumulation how, ElementType type, const AxisView& view, const void* in,
                 void* out) {
+  if (how.logarithmic) {
+    return AccumulateWith(how, view, in, out, Maximizing::kIdentity<double>, AddLogarithms);
+  }
   if (type == ElementType::kFloat32) return AccumulateAs<float>(how, view, in, out);
   if (type == ElementType::kFloat64) return AccumulateAs<double>(how, view, in, out);
   if (ByteWidth(type) == 4) return AccumulateAs<uint32_t>(how, view, in, out);

@@ -27,6 +27,8 @@ struct Accumulation {
   bool multiplies = false;
   bool exclusive = false;  // Whether an element is left out of its own result.
   bool reverse = false;
+  // Whether the elements and the sums are given by their logarithms. Only for float64.
+  bool logarithmic = false;
 };
 
 // The running sums or products along each line, for numbers of 32 or 64 bits.

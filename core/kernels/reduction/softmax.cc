@@ -29,22 +29,40 @@ F32x4 LogSumExp(F32x4 max, F32x4 log_sum) {
   return hn::IfThenElse(hn::IsInf(max), max, hn::Add(max, log_sum));
 }
 
-HWY_NOINLINE F32x4 LogOf(F32x4 sum) { return Log(sum); }
+// Each maximum adds exactly 1 to a sum of exponentials. These `ones` are summed apart from the
+// `rest`, which would round away beside them, although it is all that the logarithm then holds.
+HWY_NOINLINE F32x4 LogOfSum(F32x4 ones, F32x4 rest) { return LogOfOnePlus(ones - Splat(1) + rest); }
 
-float SumOfExponentials(const float* in, size_t count, float shift) {
+template <class V>
+HWY_INLINE V OnesOf(const V& exponentials) {
+  return EachPart([](F32x4 x) { return hn::Floor(x); }, exponentials);
+}
+
+F32x4 LogOfExponentials(const float* in, size_t count, float shift) {
   // In pieces, so that ExpRow has somewhere to write.
   constexpr size_t kPiece = 256;
-  float unused[kPiece];
-  float sum = 0;
-  for (size_t i = 0; i < count; i += kPiece) {
-    sum += ExpRow(in + i, unused, std::min(kPiece, count - i), shift);
+  float exponentials[kPiece + kLanes];
+  F32x4 ones = Splat(0);
+  F32x4 rest = Splat(0);
+  for (size_t first = 0; first < count; first += kPiece) {
+    const size_t size = std::min(kPiece, count - first);
+    ExpRow(in + first, exponentials, size, shift);
+    Store4(Splat(0), exponentials + size);
+    F32x4 part = Splat(0);
+    SANDERLING_ROLLED
+    for (size_t i = 0; i < size; i += kLanes) {
+      const F32x4 terms = Load4(exponentials + i);
+      ones += OnesOf(terms);
+      part += terms - OnesOf(terms);
+    }
+    rest += part;
   }
-  return sum;
+  return LogOfSum(Splat(FoldLanes<Adding, float>(ones)), Splat(FoldLanes<Adding, float>(rest)));
 }
 
 void LogarithmicRow(ExpNormalization kind, const float* in, float* out, size_t count) {
   const float max = RowMax(in, count);
-  const F32x4 log_sum = LogOf(Splat(SumOfExponentials(in, count, max)));
+  const F32x4 log_sum = LogOfExponentials(in, count, max);
   if (kind == ExpNormalization::kLogSumExp) {
     *out = hn::GetLane(LogSumExp(Splat(max), log_sum));
   } else {
@@ -57,6 +75,7 @@ HWY_NOINLINE void NormalizeColumns(ExpNormalization kind, const float* in, float
                                    size_t stride, size_t columns) {
   float maxima[kColumns] = {};
   float sums[kColumns] = {};
+  float ones[kColumns] = {};
   FoldColumns<MaximizingNumbers>(in, rows, stride, columns, maxima);
   const auto shifted = [&](size_t row, size_t i) {
     return hn::Sub(Load4(in + row * stride + i), Load4(maxima + i));
@@ -67,21 +86,32 @@ HWY_NOINLINE void NormalizeColumns(ExpNormalization kind, const float* in, float
     SANDERLING_ROLLED
     for (; i + kStrip<float> <= columns; i += kStrip<float>) {
       const size_t at = row * stride + i;
-      const F32x16 exponentials = ExpOfNonPositive(Load16(in + at) - Load16(maxima + i));
-      Store16(Load16(sums + i) + exponentials, sums + i);
-      if (is_softmax) Store16(exponentials, out + at);
+      F32x16 terms = ExpOfNonPositive(Load16(in + at) - Load16(maxima + i));
+      if (is_softmax) {
+        Store16(terms, out + at);
+      } else {
+        const F32x16 whole = OnesOf(terms);
+        Store16(Load16(ones + i) + whole, ones + i);
+        terms = terms - whole;
+      }
+      Store16(Load16(sums + i) + terms, sums + i);
     }
     SANDERLING_ROLLED
     for (; i < columns; i += kLanes) {
-      const F32x4 exponential = ExpOfNonPositive(shifted(row, i));
-      Store4(hn::Add(Load4(sums + i), exponential), sums + i);
-      if (is_softmax) StoreFirst(exponential, out + row * stride + i, columns - i);
+      F32x4 terms = ExpOfNonPositive(shifted(row, i));
+      if (is_softmax) {
+        StoreFirst(terms, out + row * stride + i, columns - i);
+      } else {
+        Store4(Load4(ones + i) + OnesOf(terms), ones + i);
+        terms -= OnesOf(terms);
+      }
+      Store4(Load4(sums + i) + terms, sums + i);
     }
   }
   SANDERLING_ROLLED
   for (size_t i = 0; i < columns; i += kLanes) {
     const F32x4 sum = Load4(sums + i);
-    const F32x4 norm = is_softmax ? hn::Div(Splat(1), sum) : LogOf(sum);
+    const F32x4 norm = is_softmax ? hn::Div(Splat(1), sum) : LogOfSum(Load4(ones + i), sum);
     Store4(norm, sums + i);
     if (kind == ExpNormalization::kLogSumExp) {
       StoreFirst(LogSumExp(Load4(maxima + i), norm), out + i, columns - i);
@@ -105,10 +135,15 @@ void NormalizeLine(ExpNormalization kind, const double* in, double* out, size_t 
   double max = -std::numeric_limits<double>::infinity();
   SANDERLING_ROLLED
   for (size_t i = 0; i < end; i += stride) max = std::max(max, in[i]);
-  double sum = 0;
+  double ones = 0;
+  double rest = 0;
   SANDERLING_ROLLED
-  for (size_t i = 0; i < end; i += stride) sum += std::exp(in[i] - max);
-  const double log_sum = std::log(sum);
+  for (size_t i = 0; i < end; i += stride) {
+    const double term = std::exp(in[i] - max);
+    (term == 1 ? ones : rest) += term;
+  }
+  const double sum = ones + rest;
+  const double log_sum = std::log1p(ones - 1 + rest);
   if (kind == ExpNormalization::kLogSumExp) {
     *out = std::isinf(max) ? max : max + log_sum;
     return;

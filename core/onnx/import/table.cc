@@ -18,6 +18,7 @@ ImportRows MicrosoftAttentionImports();
 ImportRows MicrosoftImports();
 ImportRows MovementImports();
 ImportRows NormalizationImports();
+ImportRows PackedCodesImports();
 ImportRows PoolingImports();
 ImportRows PreprocessingImports();
 ImportRows ProductsImports();
@@ -49,6 +50,7 @@ constexpr ImportRows (*kFamilies[])() = {
     MicrosoftImports,
     MovementImports,
     NormalizationImports,
+    PackedCodesImports,
     PoolingImports,
     PreprocessingImports,
     ProductsImports,

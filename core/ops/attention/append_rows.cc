@@ -27,7 +27,7 @@ Tensor Append(const Tensor& past, const Tensor& added) {
     present = past.WithRows(rows);
   } else {
     // A cache that comes from the caller each time would never use its spare rows.
-    Shape shape = past.shape();
+    Shape shape = (past_rows == 0 && rows > 0 ? added : past).shape();
     shape[axis] = rows + (rows_in_use > 0 ? SpareRows(rows, *past.buffer()) : 0);
     present = Tensor(past.type(), shape).WithRows(rows);
     past.CopyRowsTo(present, 0);
@@ -63,6 +63,9 @@ Facts AppendRows::Infer(const Inputs& in) const {
   const Fact joined = Concat(-2).Infer(Inputs(parts))[0].Like();
   if (!in.has(2)) return {joined};
   Dims dims = Ranked(joined, 4, "the cache").dims();
+  for (const Fact* part : parts) {
+    RequireSizes(*part, {dims[0], dims[1], Dim::Unknown(), dims[3]}, "the cache");
+  }
   RequireSizes(in[2], {dims[0]}, "the lengths");
   dims[2] = ScalarOf(in[3], "the total length");
   return {Fact(joined.type(), std::move(dims))};

@@ -42,8 +42,8 @@ class IfController final : public Controller {
 
 class LoopController final : public Controller {
  public:
-  LoopController(size_t state_count, Facts rows)
-      : state_count_(state_count), row_facts_(std::move(rows)) {}
+  LoopController(const Shape& counter, size_t state_count, Facts rows)
+      : counter_(counter), state_count_(state_count), row_facts_(std::move(rows)) {}
 
   Next Start(const Call& call, std::vector<Value>& values) override {
     trips_ = call.has(0) ? OnlyElement(call.value(0), "trip count") : INT64_MAX;
@@ -67,7 +67,7 @@ class LoopController final : public Controller {
     // ONNX's table of modes ignores the body's condition if the node has none, but exporters and
     // its own reference honour it.
     if (iteration_ < trips_ && OnlyElement(values[0], "condition") != 0) {
-      values.insert(values.begin(), Tensor::Scalar(iteration_));
+      values.insert(values.begin(), Tensor::Scalar(iteration_).Reshaped(counter_));
       return 0;
     }
     for (size_t i = 0; i < state_count_; ++i) call.Set(i, values[1 + i]);
@@ -78,6 +78,7 @@ class LoopController final : public Controller {
     return std::nullopt;
   }
 
+  Shape counter_;
   size_t state_count_;
   Facts row_facts_;
   int64_t trips_ = 0;
@@ -145,9 +146,7 @@ Kernel If::Prepare(const Inputs& in, const Facts& out) const {
 }
 
 Facts Loop::Infer(const Inputs& in) const {
-  Require(output_count_ >= state_count_, "there are {} states but only {} outputs", state_count_,
-          output_count_);
-  Facts facts = ResultsOf(in.body(0), 1 + output_count_);
+  Facts facts = ResultsOf(in.body(0), 1 + state_count_ + rows_.size());
   Require(facts[0].is_tensor() && facts[0].type() == ElementType::kBool,
           "the body's first output must be a condition, but it is {}", facts[0]);
   facts.erase(facts.begin());
@@ -164,9 +163,15 @@ Facts Loop::Infer(const Inputs& in) const {
 }
 
 Kernel Loop::Prepare(const Inputs& in, const Facts& out) const {
-  Facts rows = ResultsOf(in.body(0), 1 + output_count_);
+  Facts rows = ResultsOf(in.body(0), 1 + state_count_ + rows_.size());
   rows.erase(rows.begin(), rows.begin() + 1 + state_count_);
-  return Kernel::Controlled(std::make_unique<LoopController>(state_count_, std::move(rows)));
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const std::optional<Shape>& declared = rows_[i];
+    if (!rows[i].has_rank() && declared) rows[i] = Fact(rows[i].type(), ToDims(*declared));
+  }
+  const Shape counter = in.body(0).inputs()[0]->fact.shape();
+  return Kernel::Controlled(
+      std::make_unique<LoopController>(counter, state_count_, std::move(rows)));
 }
 
 Facts SequenceMap::Infer(const Inputs& in) const {

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "graph/op.h"
@@ -42,8 +43,9 @@ class Iteration : public Op {
 // rows.
 class Loop final : public Iteration {
  public:
-  Loop(size_t state_count, size_t output_count)
-      : Iteration("Loop"), state_count_(state_count), output_count_(output_count) {}
+  // Without a single iteration, a row whose rank the body does not tell has its shape from `rows`.
+  Loop(size_t state_count, std::vector<std::optional<Shape>> rows)
+      : Iteration("Loop"), state_count_(state_count), rows_(std::move(rows)) {}
 
   States states() const override { return {state_count_, 2, 1}; }
   Facts Infer(const Inputs& in) const override;
@@ -51,7 +53,7 @@ class Loop final : public Iteration {
 
  private:
   size_t state_count_;
-  size_t output_count_;
+  std::vector<std::optional<Shape>> rows_;
 };
 
 // The axis along which a Scan reads an input or writes an output.

@@ -31,19 +31,35 @@ Dim Span(const Window& window, size_t axis, Dim taps) {
   return (taps - 1) * window.dilation(axis) + 1;
 }
 
-Dim OutputSize(const Window& window, size_t axis, Dim input, Dim taps) {
+// With `may_overhang`, a window that is larger than the padded input is counted as onnxruntime
+// counts it: once if it lacks less than a stride, and not at all if it lacks less than two.
+Dim OutputSize(const Window& window, size_t axis, Dim input, Dim taps, bool may_overhang) {
   const int64_t stride = window.stride(axis);
   if (window.auto_pad != AutoPad::kExplicit) return CeilDivide(input, stride);
 
-  const Dim padded = input + window.pad_begin(axis) + window.pad_end(axis);
+  const int64_t pads = window.pad_begin(axis) + window.pad_end(axis);
   const Dim span = Span(window, axis, taps);
-  Dim size = FloorDivide(padded - span + (window.ceil_mode ? stride - 1 : 0), stride) + 1;
-  Require(!size.is_integer() || size.value() > 0 || (size == 0 && input == 0),
+  const Dim room = input + pads - span;
+  // Rounding down keeps symbolic sizes simpler, and so serves where every pixel has its window.
+  const bool truncates = may_overhang && !window.ceil_mode && !IsNonNegative(pads + 1 - span);
+  Dim size = 1 + (truncates ? room / stride
+                            : FloorDivide(room + (window.ceil_mode ? stride - 1 : 0), stride));
+  Require(!size.is_integer() || size.value() > 0 || (size == 0 && (may_overhang || input == 0)),
           "the window spans {} along spatial axis {}, but the padded input has only {}", span, axis,
-          padded);
+          input + pads);
   // Rounding up never adds a window that starts in the padding at the end.
   if (window.ceil_mode) size = Min(size, CeilDivide(input + window.pad_begin(axis), stride));
   return size;
+}
+
+Dims SizesAfter(const Window& window, std::span<const Dim> input, std::span<const Dim> taps,
+                bool may_overhang) {
+  CheckTaps(window, taps, input.size());
+  Dims sizes;
+  for (size_t axis = 0; axis < input.size(); ++axis) {
+    sizes.push_back(OutputSize(window, axis, input[axis], taps[axis], may_overhang));
+  }
+  return sizes;
 }
 
 // Fills in all but the padding. The window takes `positions` places.
@@ -70,6 +86,23 @@ void SplitPadding(int64_t total, AutoPad auto_pad, WindowAxis& axis) {
   axis.pad_end = static_cast<int>(total - axis.pad_begin);
 }
 
+WindowGeometry GeometryOf(const Window& window, std::span<const Dim> input,
+                          std::span<const Dim> taps, const Dims& output) {
+  WindowGeometry geometry{.rank = input.size()};
+  for (size_t i = 0; i < input.size(); ++i) {
+    WindowAxis& axis = geometry.axes[i];
+    axis = MakeAxis(window, i, input[i], output[i], taps[i], output[i]);
+    if (window.auto_pad != AutoPad::kExplicit) {
+      const int64_t reach = int64_t{axis.output - 1} * axis.stride + axis.span();
+      SplitPadding(std::max<int64_t>(reach - axis.input, 0), window.auto_pad, axis);
+    } else if (!window.ceil_mode) {
+      // An overhang is padding.
+      axis.pad_end = std::max(axis.pad_end, axis.span() - axis.input - axis.pad_begin);
+    }
+  }
+  return geometry;
+}
+
 Dim UncroppedSize(const TransposedWindow& transposed, size_t axis, Dim input, Dim taps) {
   const int64_t extra = transposed.output_padding.empty() ? 0 : transposed.output_padding[axis];
   return (input - 1) * transposed.window.stride(axis) + Span(transposed.window, axis, taps) + extra;
@@ -85,33 +118,19 @@ void Window::Check(size_t rank) const {
 }
 
 Dims Window::OutputSizes(std::span<const Dim> input) const {
-  return OutputSizes(input, ToDims(kernel));
+  return SizesAfter(*this, input, ToDims(kernel), /*may_overhang=*/true);
 }
 
 Dims Window::OutputSizes(std::span<const Dim> input, std::span<const Dim> taps) const {
-  CheckTaps(*this, taps, input.size());
-  Dims sizes;
-  for (size_t axis = 0; axis < input.size(); ++axis) {
-    sizes.push_back(OutputSize(*this, axis, input[axis], taps[axis]));
-  }
-  return sizes;
+  return SizesAfter(*this, input, taps, /*may_overhang=*/false);
 }
 
 WindowGeometry Window::Resolve(std::span<const Dim> input) const {
-  return Resolve(input, ToDims(kernel));
+  return GeometryOf(*this, input, ToDims(kernel), OutputSizes(input));
 }
 
 WindowGeometry Window::Resolve(std::span<const Dim> input, std::span<const Dim> taps) const {
-  const Dims output = OutputSizes(input, taps);
-  WindowGeometry geometry{.rank = input.size()};
-  for (size_t i = 0; i < input.size(); ++i) {
-    WindowAxis& axis = geometry.axes[i];
-    axis = MakeAxis(*this, i, input[i], output[i], taps[i], output[i]);
-    if (auto_pad == AutoPad::kExplicit) continue;
-    const int64_t reach = int64_t{axis.output - 1} * axis.stride + axis.span();
-    SplitPadding(std::max<int64_t>(reach - axis.input, 0), auto_pad, axis);
-  }
-  return geometry;
+  return GeometryOf(*this, input, taps, OutputSizes(input, taps));
 }
 
 Dims TransposedWindow::OutputSizes(std::span<const Dim> input, std::span<const Dim> taps) const {

@@ -30,9 +30,10 @@ struct Window {
   // Fails unless the attributes are valid for `rank` spatial axes.
   void Check(size_t rank) const;
 
-  // The spatial sizes of the output for those of the input. It checks the attributes.
+  // The spatial sizes of a pool's output for those of its input, which the window may overhang. It
+  // checks the attributes.
   Dims OutputSizes(std::span<const Dim> input) const;
-  // The same for a kernel of `taps`, which must agree with `kernel` if that is given.
+  // The same for a convolution, whose `taps` must fit the input, and `kernel` if that is given.
   Dims OutputSizes(std::span<const Dim> input, std::span<const Dim> taps) const;
 
   // For sizes that are all integers, with automatic padding worked out.

@@ -30,6 +30,23 @@ Dims PartSizes(const Fact& listed, Dim total, size_t parts) {
   return *sizes;
 }
 
+// The size of an axis that is not joined, when a part of `length` with `size` follows parts of
+// `total` with `before`. A part without length has no say, as its sizes may be a guess.
+Dim CommonSize(Dim before, Dim total, Dim size, Dim length) {
+  if (before == size || length == 0) return before;
+  if (total == 0) return size;
+  const bool trusts_before = before.is_integer() || IsNonNegative(total - 1);
+  const bool trusts_size = size.is_integer() || IsNonNegative(length - 1);
+  if (trusts_before) return trusts_size ? Unify(before, size) : before;
+  if (trusts_size) return size;
+  if (before.is_symbol() && size.is_symbol()) {
+    const Dim counts = Min(length, 1);
+    return Max(size * counts, before * (1 - counts));
+  }
+  // That formula would double with each layer of a decoder, where the later part is never empty.
+  return before.is_unknown() ? before : size;
+}
+
 }  // namespace
 
 Concat::Concat(int64_t axis)
@@ -37,33 +54,36 @@ Concat::Concat(int64_t axis)
 
 Facts Concat::Infer(const Inputs& in) const {
   const ElementType type = in[0].type();
-  std::optional<Dims> dims;
-  Dim total = 0;
+  std::optional<size_t> rank;
   for (size_t i = 0; i < in.size(); ++i) {
     const Fact& part = in[i];
     Require(part.is_tensor() && part.type() == type, "input {} is {}, but a {} tensor is needed", i,
             part, type);
-    if (!part.has_rank()) {
-      total = Dim::Unknown();
-      continue;
-    }
-    if (!dims) dims = part.dims();
-    Require(part.rank() == dims->size(), "input {} has rank {}, but an earlier one has rank {}", i,
-            part.rank(), dims->size());
-    const size_t joined = ResolveAxis(axis_, part.rank());
-    total = total + part.dims()[joined];
-    for (size_t axis = 0; axis < part.rank(); ++axis) {
-      if (axis == joined) continue;
-      Dim& size = (*dims)[axis];
-      Require(MayEqual(size, part.dims()[axis]),
-              "input {} has size {} along axis {}, but an earlier one has {}", i, part.dims()[axis],
-              axis, size);
-      size = Unify(size, part.dims()[axis]);
-    }
+    if (!part.has_rank()) continue;
+    if (!rank) rank = part.rank();
+    Require(part.rank() == *rank, "input {} has rank {}, but an earlier one has rank {}", i,
+            part.rank(), *rank);
   }
-  if (!dims) return {Fact::Unranked(type)};
-  (*dims)[ResolveAxis(axis_, dims->size())] = total;
-  return CarryContents(*this, in, {Fact(type, std::move(*dims))}, in.size());
+  if (!rank) return {Fact::Unranked(type)};
+
+  const size_t joined = ResolveAxis(axis_, *rank);
+  const Dims unknown(*rank, Dim::Unknown());
+  const auto sizes_of = [&](size_t i) -> const Dims& {
+    return in[i].has_rank() ? in[i].dims() : unknown;
+  };
+  Dims dims = sizes_of(0);
+  for (size_t i = 1; i < in.size(); ++i) {
+    const Dims& part = sizes_of(i);
+    for (size_t axis = 0; axis < *rank; ++axis) {
+      if (axis == joined) continue;
+      Require(dims[joined] == 0 || part[joined] == 0 || MayEqual(dims[axis], part[axis]),
+              "input {} has size {} along axis {}, but an earlier one has {}", i, part[axis], axis,
+              dims[axis]);
+      dims[axis] = CommonSize(dims[axis], dims[joined], part[axis], part[joined]);
+    }
+    dims[joined] = dims[joined] + part[joined];
+  }
+  return CarryContents(*this, in, {Fact(type, std::move(dims))}, in.size());
 }
 
 Kernel Concat::Prepare(const Inputs& in, const Facts& out) const {

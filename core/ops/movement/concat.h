@@ -9,6 +9,7 @@
 
 namespace sanderling {
 
+// An input of size 0 along the axis may have any other sizes.
 class Concat final : public Op {
  public:
   explicit Concat(int64_t axis);

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <numeric>
 
+#include "ops/movement/concat.h"
 #include "ops/movement/copy_kernels.h"
+#include "ops/movement/views.h"
 #include "ops/shapes/contents.h"
+#include "ops/shapes/shape_queries.h"
 
 namespace sanderling {
 
@@ -28,6 +31,18 @@ Shape ToChannelsLast(size_t rank) {
   for (size_t axis = 1; axis + 1 < rank; ++axis)
     std::swap(permutation[axis], permutation[axis + 1]);
   return permutation;
+}
+
+// With the axes from `cut` on before all others but the first, whatever the rank.
+Wire SwappedAt(Builder& builder, Wire x, int64_t cut) {
+  const Wire batch = SizeOfAxis(builder, x, 0);
+  const Wire front = SizesOf(builder, x, 1, cut);
+  const Wire back = SizesOf(builder, x, cut);
+  const Wire matrices =
+      Reshaped(builder, x,
+               Concatenated(builder, {batch, ProductOf(builder, front), ProductOf(builder, back)}));
+  return Reshaped(builder, Permute(builder, matrices, {0, 2, 1}),
+                  Concatenated(builder, {batch, back, front}));
 }
 
 }  // namespace
@@ -62,12 +77,6 @@ Kernel Transpose::Prepare(const Inputs& in, const Facts& out) const {
   return ReadBox(in[0].type(), out[0].shape(), {permuted});
 }
 
-Shape Inverse(const Shape& permutation) {
-  Shape inverse = permutation;
-  for (int64_t axis = 0; axis < std::ssize(permutation); ++axis) inverse[permutation[axis]] = axis;
-  return inverse;
-}
-
 int64_t AxisBefore(const Shape& permutation, int64_t axis) {
   return permutation[ResolveAxis(axis, permutation.size())];
 }
@@ -94,6 +103,23 @@ Wire ChannelsLast(Builder& builder, Wire x, size_t rank) {
 
 Wire ChannelsFirst(Builder& builder, Wire x, size_t rank) {
   return Permute(builder, x, Inverse(ToChannelsLast(rank)));
+}
+
+Wire InChannelsLast(Builder& builder, Wire x, std::optional<size_t> rank,
+                    FunctionRef<Wire(Wire)> apply) {
+  if (!rank) return SwappedAt(builder, apply(SwappedAt(builder, x, 2)), -1);
+  const Wire image = ChannelsLast(builder, x, *rank);
+  const Origin origin = builder.origin();
+  builder.set_origin(Transposed(origin, Inverse(ToChannelsLast(*rank))));
+  const Wire result = apply(image);
+  builder.set_origin(origin);
+  return ChannelsFirst(builder, result, *rank);
+}
+
+Origin Transposed(Origin origin, const Shape& permutation) {
+  if (origin.layout.size() != permutation.size()) origin.layout = InOrder(permutation.size());
+  for (int64_t& axis : origin.layout) axis = permutation[axis];
+  return origin;
 }
 
 }  // namespace sanderling

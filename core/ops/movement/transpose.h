@@ -2,6 +2,7 @@
 #define SANDERLING_OPS_MOVEMENT_TRANSPOSE_H_
 
 #include <cstddef>
+#include <optional>
 
 #include "graph/builder.h"
 
@@ -22,8 +23,6 @@ class Transpose final : public Op {
   Shape permutation_;
 };
 
-// The permutation that undoes `permutation`.
-Shape Inverse(const Shape& permutation);
 // The axis before a Transpose that is `axis` after it.
 int64_t AxisBefore(const Shape& permutation, int64_t axis);
 Ints AxesBefore(const Shape& permutation, Ints axes);
@@ -36,6 +35,14 @@ Wire Permute(Builder& builder, Wire x, const Shape& permutation);
 // From [n, c, ...] to [n, ..., c] and back. The rank is given, since that of `x` may be unknown.
 Wire ChannelsLast(Builder& builder, Wire x, size_t rank);
 Wire ChannelsFirst(Builder& builder, Wire x, size_t rank);
+
+// What `apply`, which takes and gives channels-last tensors, makes of `x`. That and the result have
+// their channels first, and a rank that may show only in a run.
+Wire InChannelsLast(Builder& builder, Wire x, std::optional<size_t> rank,
+                    FunctionRef<Wire(Wire)> apply);
+
+// The origin of a node that takes its operands from before a Transpose by `permutation`.
+Origin Transposed(Origin origin, const Shape& permutation);
 
 }  // namespace sanderling
 

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "ops/elementwise/elementwise.h"
 #include "ops/movement/concat.h"
+#include "ops/movement/expand.h"
 #include "ops/movement/slice.h"
 #include "ops/movement/transpose.h"
 #include "ops/movement/views.h"
@@ -56,18 +58,33 @@ Labels Parse(std::string_view text, size_t ellipsis_axes) {
   return labels;
 }
 
+struct Equation {
+  std::vector<std::string> terms;
+  std::optional<std::string> result;
+};
+
+Equation ParseEquation(std::string_view text) {
+  Equation equation{.terms = {""}};
+  std::string compact(text);
+  std::erase(compact, ' ');
+  const size_t arrow = compact.find("->");
+  if (arrow != std::string::npos) equation.result = compact.substr(arrow + 2);
+  for (const char character : compact.substr(0, arrow)) {
+    character == ',' ? equation.terms.push_back("") : equation.terms.back().push_back(character);
+  }
+  return equation;
+}
+
+bool HasEllipsis(std::string_view term) { return term.find(kEllipsis) != std::string_view::npos; }
+
 class Contraction {
  public:
   explicit Contraction(Builder& builder) : builder_(builder) {}
 
-  Wire Run(std::string_view equation, const Wires& operands) {
-    std::string text(equation);
-    std::erase(text, ' ');
-    const size_t arrow = text.find("->");
-    ReadTerms(std::string_view(text).substr(0, arrow), operands);
-    const Labels result = arrow == std::string::npos
-                              ? ImpliedResult()
-                              : StatedResult(std::string_view(text).substr(arrow + 2));
+  // In an operand of unknown rank, an ellipsis stands for one axis.
+  Wire Run(const Equation& equation, const Wires& operands) {
+    for (size_t i = 0; i < operands.size(); ++i) ReadTerm(equation.terms[i], operands[i]);
+    const Labels result = equation.result ? StatedResult(*equation.result) : ImpliedResult();
     DropBroadcastAxes();
     Term total = terms_[0];
     for (size_t next = 1; next < terms_.size(); ++next) {
@@ -79,27 +96,17 @@ class Contraction {
   }
 
  private:
-  void ReadTerms(std::string_view text, const Wires& operands) {
-    Require(std::ranges::count(text, ',') + 1 == std::ssize(operands),
-            "the equation must have one term for each of the {} inputs", operands.size());
-    for (const Wire operand : operands) {
-      const std::string_view term = text.substr(0, text.find(','));
-      text.remove_prefix(std::min(term.size() + 1, text.size()));
-      const Fact& fact = operand->fact;
-      const size_t letters = Parse(term, 0).size();
-      if (!fact.has_rank() && letters != term.size()) {
-        Fail(ErrorCode::kUnsupported, "the rank of the input for \"{}\" is not known at load",
-             term);
-      }
-      const size_t rank = fact.has_rank() ? fact.rank() : letters;
-      const size_t spare = std::max(rank, letters) - letters;
-      const Labels labels = Parse(term, spare);
-      Require(labels.size() == rank, "the term \"{}\" does not fit an input with {} axes", term,
-              rank);
-      ellipsis_axes_ = std::max(ellipsis_axes_, spare);
-      mentions_ += labels;
-      terms_.push_back(Diagonals({operand, labels}));
-    }
+  void ReadTerm(std::string_view term, Wire operand) {
+    const size_t letters = Parse(term, 0).size();
+    const size_t rank =
+        operand->fact.has_rank() ? operand->fact.rank() : letters + HasEllipsis(term);
+    const size_t spare = std::max(rank, letters) - letters;
+    const Labels labels = Parse(term, spare);
+    Require(labels.size() == rank, "the term \"{}\" does not fit an input with {} axes", term,
+            rank);
+    ellipsis_axes_ = std::max(ellipsis_axes_, spare);
+    mentions_ += labels;
+    terms_.push_back(Diagonals({operand, labels}));
   }
 
   Labels ImpliedResult() const {
@@ -232,9 +239,74 @@ class Contraction {
   size_t ellipsis_axes_ = 0;
 };
 
+// The sizes of an operand, cut around the ellipsis of its term.
+struct CutSizes {
+  CutSizes(Builder& builder, Wire x, std::string_view term) {
+    const auto start = static_cast<int64_t>(term.find(kEllipsis));
+    const int64_t later = std::ssize(term) - start - std::ssize(kEllipsis);
+    const int64_t end = later == 0 ? INT64_MAX : -later;
+    before = SizesOf(builder, x, 0, start);
+    ellipsis = SizesOf(builder, x, start, end);
+    after = SizesOf(builder, x, end);
+  }
+
+  Wire With(Builder& builder, Wire sizes) const {
+    return Concatenated(builder, {before, sizes, after});
+  }
+
+  Wire before;
+  Wire ellipsis;
+  Wire after;
+};
+
+// `x` with the axes of its ellipsis broadcast to the sizes `common`.
+Wire BroadcastTo(Builder& builder, Wire x, const CutSizes& sizes, Wire common) {
+  const Wire missing =
+      Apply(builder, BinaryKind::kSub, SizesOf(builder, common), SizesOf(builder, sizes.ellipsis));
+  const Wire ones = builder.Add<ConstantOfShape>({missing}, Tensor::Scalar<int64_t>(1));
+  const Wire aligned = sizes.With(builder, Concatenated(builder, {ones, sizes.ellipsis}));
+  return builder.Add<Expand>({Reshaped(builder, x, aligned), sizes.With(builder, common)});
+}
+
+// For ellipses whose lengths show only in a run: they broadcast, and then are merged into one axis.
+Wire WithMergedEllipses(Builder& builder, const Equation& equation, Wires operands) {
+  Wire common = nullptr;
+  size_t ellipses = 0;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    if (!HasEllipsis(equation.terms[i])) continue;
+    const Wire own = CutSizes(builder, operands[i], equation.terms[i]).ellipsis;
+    common = ellipses++ == 0
+                 ? own
+                 : SizesOf(builder, builder.Add<Expand>(
+                                        {ZerosOfShape(builder, ElementType::kBool, common), own}));
+  }
+  for (size_t i = 0; i < operands.size(); ++i) {
+    if (!HasEllipsis(equation.terms[i])) continue;
+    const CutSizes sizes(builder, operands[i], equation.terms[i]);
+    if (ellipses > 1) operands[i] = BroadcastTo(builder, operands[i], sizes, common);
+    operands[i] = Reshaped(builder, operands[i], sizes.With(builder, ProductOf(builder, common)));
+  }
+  const Wire merged = Contraction(builder).Run(equation, operands);
+  // An implied result starts with its ellipsis.
+  const size_t place = equation.result ? equation.result->find(kEllipsis) : 0;
+  if (place == std::string::npos) return merged;
+  const auto axis = static_cast<int64_t>(place);
+  return Reshaped(builder, merged,
+                  Concatenated(builder, {SizesOf(builder, merged, 0, axis), common,
+                                         SizesOf(builder, merged, axis + 1)}));
+}
+
 }  // namespace
 
-Wire Einsum(Builder& builder, std::string_view equation, const Wires& operands) {
+Wire Einsum(Builder& builder, std::string_view text, const Wires& operands) {
+  const Equation equation = ParseEquation(text);
+  Require(equation.terms.size() == operands.size(),
+          "the equation must have one term for each of the {} inputs", operands.size());
+  for (size_t i = 0; i < operands.size(); ++i) {
+    if (HasEllipsis(equation.terms[i]) && !operands[i]->fact.has_rank()) {
+      return WithMergedEllipses(builder, equation, operands);
+    }
+  }
   return Contraction(builder).Run(equation, operands);
 }
 

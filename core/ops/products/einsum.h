@@ -8,8 +8,8 @@
 namespace sanderling {
 
 // NumPy's einsum of 32-bit or 64-bit numbers, as transpositions, sums and products that take the
-// operands from left to right. An operand with an ellipsis must have a known rank.
-Wire Einsum(Builder& builder, std::string_view equation, const Wires& operands);
+// operands from left to right.
+Wire Einsum(Builder& builder, std::string_view text, const Wires& operands);
 
 }  // namespace sanderling
 

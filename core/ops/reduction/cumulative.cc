@@ -2,8 +2,17 @@
 
 namespace sanderling {
 
+namespace {
+
+const char* NameOf(Accumulation how) {
+  if (how.logarithmic) return "LogCumSumExp";
+  return how.multiplies ? "CumProd" : "CumSum";
+}
+
+}  // namespace
+
 Cumulative::Cumulative(Accumulation how)
-    : Op(how.multiplies ? "CumProd" : "CumSum", {.parameters = InputSet(1)}), how_(how) {}
+    : Op(NameOf(how), {.parameters = InputSet(1)}), how_(how) {}
 
 Facts Cumulative::Infer(const Inputs& in) const {
   const Fact& x = in[0];

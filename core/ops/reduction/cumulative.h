@@ -6,7 +6,7 @@
 
 namespace sanderling {
 
-// CumSum and CumProd. Inputs: a tensor of 32-bit or 64-bit numbers, and the axis.
+// CumSum, CumProd and LogCumSumExp. Inputs: a tensor of 32-bit or 64-bit numbers, and the axis.
 class Cumulative final : public Op {
  public:
   explicit Cumulative(Accumulation how);

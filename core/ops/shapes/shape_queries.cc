@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ops/reduction/reduce.h"
+
 namespace sanderling {
 
 ShapeOf::ShapeOf(int64_t start, int64_t end) : Op("Shape"), start_(start), end_(end) {}
@@ -36,6 +38,10 @@ Wire SizesOf(Builder& builder, Wire x, int64_t start, int64_t end) {
 
 Wire SizeOfAxis(Builder& builder, Wire x, int64_t axis) {
   return SizesOf(builder, x, axis, axis == -1 || axis == INT64_MAX ? INT64_MAX : axis + 1);
+}
+
+Wire ProductOf(Builder& builder, Wire sizes) {
+  return ReduceAlong(builder, ReduceKind::kProduct, sizes, {0});
 }
 
 }  // namespace sanderling

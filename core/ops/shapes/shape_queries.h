@@ -35,6 +35,8 @@ class Size final : public Op {
 Wire SizesOf(Builder& builder, Wire x, int64_t start = 0, int64_t end = INT64_MAX);
 // The size of one axis, as a vector of one element.
 Wire SizeOfAxis(Builder& builder, Wire x, int64_t axis);
+// The product of a vector of sizes, likewise.
+Wire ProductOf(Builder& builder, Wire sizes);
 
 }  // namespace sanderling
 

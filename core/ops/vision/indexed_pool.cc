@@ -7,6 +7,7 @@
 
 #include "kernels/vision/indexed_pool.h"
 #include "ops/float_operands.h"
+#include "ops/shapes/contents.h"
 
 namespace sanderling {
 namespace {
@@ -42,11 +43,19 @@ Kernel IndexedMaxPool::Prepare(const Inputs& in, const Facts& out) const {
   };
 }
 
-MaxUnpool::MaxUnpool(Window window) : Op("MaxUnpool"), window_(std::move(window)) {}
+MaxUnpool::MaxUnpool(Window window)
+    : Op("MaxUnpool", {.parameters = InputSet(2)}), window_(std::move(window)) {}
 
 Facts MaxUnpool::Infer(const Inputs& in) const {
   const Fact& x = in[0];
   Require(MayEqual(x.count(), in[1].count()), "each value needs one index");
+  if (in.has(2)) {
+    const std::optional<Dims> sizes = ListedDims(in[2]);
+    if (!sizes) return {Fact::Unranked(x.type())};
+    Require(!x.has_rank() || sizes->size() == x.rank(),
+            "output_shape is {}, but must have a size for each axis of the input", *sizes);
+    return {Fact(x.type(), *sizes)};
+  }
   if (!x.has_rank()) return {x.Like()};
   const TransposedWindow inverse{window_};
   return {WithImageAxes(x, inverse.OutputSizes(ImageAxes(x), ToDims(window_.kernel)))};

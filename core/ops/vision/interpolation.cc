@@ -21,7 +21,7 @@ std::optional<double> SourcePosition(Coordinates coordinates, const ResizedAxis&
     case Coordinates::kPytorchHalfPixel:
       return outputs > 1 ? center - 0.5 : 0;
     case Coordinates::kAlignCorners:
-      return outputs > 1 ? at * (inputs - 1) / (axis.width - 1) : 0;
+      return outputs > 1 ? at * (inputs - 1) / (outputs - 1) : 0;
     case Coordinates::kAsymmetric:
       return at * inputs / axis.width;
     case Coordinates::kHalfPixelForNearest:
@@ -33,7 +33,7 @@ std::optional<double> SourcePosition(Coordinates coordinates, const ResizedAxis&
   // so that the last sample cannot stray past an edge.
   const double first = static_cast<float>(axis.start * (inputs - 1));
   const double span = static_cast<float>(axis.end * (inputs - 1)) - first;
-  const double position = first + (outputs > 1 ? at * span / (axis.width - 1) : span / 2);
+  const double position = first + (outputs > 1 ? at * span / (outputs - 1) : span / 2);
   if (position >= 0 && position <= inputs - 1) return position;
   return std::nullopt;
 }

@@ -1,9 +1,10 @@
 // Layer and RMS normalisation, which grow from the division outward: the centring before it, and
-// the scale and the bias after it.
+// the scale and the bias after it. Also the softmax and its logarithm.
 #include "ops/reduction/normalization.h"
 
 #include "ops/elementwise/elementwise.h"
 #include "ops/reduction/reduce.h"
+#include "ops/reduction/softmax.h"
 #include "optimize/queries.h"
 #include "optimize/rules/families.h"
 
@@ -21,6 +22,10 @@ constexpr Capture operand{4};
 constexpr Capture variance{5};
 constexpr Capture factor{6};
 constexpr Capture bias{7};
+constexpr Capture largest{8};
+constexpr Capture shifted{9};
+constexpr Capture terms{10};
+constexpr Capture sum{11};
 
 // The first reduced axis, counted from the back, if `wire` is a mean over the last axes.
 std::optional<int64_t> TrailingMeanAxis(Wire wire) {
@@ -77,6 +82,23 @@ Wire KerasLayerNorm(Match& m) {
   return m.Add<LayerNorm>({m[x], m[operand], m[bias]}, OptionsOf(m, true));
 }
 
+// The one axis of `wire`, if it is a reduction of `kind` that keeps that axis.
+std::optional<int64_t> OnlyAxis(Wire wire, ReduceKind kind) {
+  const Reduce& reduce = *wire->MadeBy<Reduce>();
+  const std::optional<Ints> axes = reduce.Axes(Inputs(wire->producer->InputFacts()));
+  if (reduce.kind() != kind || !reduce.keep_dims() || !axes || axes->size() != 1) {
+    return std::nullopt;
+  }
+  return axes->front();
+}
+
+template <SoftmaxKind kKind>
+Wire OneSoftmax(Match& m) {
+  const std::optional<int64_t> axis = OnlyAxis(m[sum], ReduceKind::kSum);
+  if (!axis || axis != OnlyAxis(m[largest], ReduceKind::kMax)) return Decline();
+  return m.Add<Softmax>({m[x]}, kKind, *axis);
+}
+
 }  // namespace
 
 Rules NormalizationRules() {
@@ -87,7 +109,13 @@ Rules NormalizationRules() {
   };
   const Pattern layer_norm = MadeBy<LayerNorm>().As(norm);
   const Pattern keras_factor = (Apply(kRsqrt, spread(x - average)) * Const(operand)).As(factor);
+  const Pattern below_largest = (x - MadeBy<Reduce>(x).As(largest)).As(shifted);
   return {
+      {"softmax", kRounding, Apply(kExp, below_largest).As(terms) / MadeBy<Reduce>(terms).As(sum),
+       OneSoftmax<SoftmaxKind::kSoftmax>},
+      {"softmax", kRounding,
+       below_largest - Apply(kLog, MadeBy<Reduce>(Apply(kExp, shifted)).As(sum)),
+       OneSoftmax<SoftmaxKind::kLogSoftmax>},
       {"rms-norm", kRounding,
        OneOf({real / Apply(kSqrt, spread(x)), real * Apply(kRsqrt, spread(x))}), RmsNorm},
       {"layer-norm", kRounding, MadeBy<LayerNorm>(x - average), Center},

@@ -109,6 +109,7 @@ void SinkTranspose(const Node& node, Patch& patch) {
     inputs.resize(std::max(inputs.size(), *index + 1));
     inputs[*index] = patch.Constant(commuted->axes);
   }
+  patch.set_origin(Transposed(node.origin, *permutation));
   const Wires outputs = patch.AddNode(commuted->op != nullptr ? commuted->op : node.op, inputs);
   for (size_t i = 0; i < outputs.size(); ++i) {
     const Wire result = Permute(patch, outputs[i], *permutation);

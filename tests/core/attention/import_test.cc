@@ -16,7 +16,7 @@ Tensor Steps(const Tensor& x, int64_t axis, int64_t first, int64_t last) {
 
 // Declared in full, since what is known at load decides whether the fused operator is used.
 Tensors Attend(const Tensors& inputs, const AttributeList& attributes, size_t outputs, int fused) {
-  ModelWriter model(24);
+  ModelWriter model(25);
   ValueNames names;
   Tensors fed;
   for (const Tensor& input : inputs) {
@@ -48,6 +48,24 @@ TEST_CASE("causal attention over a cache gives what one pass gives") {
                               causal, 3, 1);
   ExpectClose(rest[0], Steps(whole, 2, past, last), kClose);
   ExpectEqual(rest[1], k);
+}
+
+TEST_CASE("the last causal query stands at the last key that counts") {
+  // The scores are equal, so each query gives the mean of the values that it sees.
+  const Tensor q = Tensor::Zeros(ElementType::kFloat32, {2, 1, 2, 1});
+  const Tensor v = Floats({2, 1, 4, 1}, {2, 4, 6, 100, 8, 100, 100, 100});
+  const Tensors inputs{q, v, v, {}, {}, {}, Int64s({3, 1})};
+  const int fused = GENERATE(0, 1);
+  const size_t outputs = fused == 1 ? 1 : 4;
+  ExpectClose(Attend(inputs, {{"is_causal", 1}}, outputs, fused)[0],
+              Floats({2, 1, 2, 1}, {3, 4, 0, 8}));
+  ExpectClose(Attend(inputs, {{"is_causal", 1}, {"left_window_size", 1}}, outputs, fused)[0],
+              Floats({2, 1, 2, 1}, {3, 5, 0, 8}));
+  ExpectClose(
+      Attend(inputs, {{"left_window_size", 0}, {"right_window_size", 1}}, outputs, fused)[0],
+      Floats({2, 1, 2, 1}, {5, 6, 8, 8}));
+  ExpectClose(Attend({q, v, v, TensorOf<bool>({2, 1}, {false, true})}, {}, outputs, fused)[0],
+              Floats({2, 1, 2, 1}, {0, 2, 0, 8}));
 }
 
 TEST_CASE("a mask of bools, a short mask and the causal rule all shut keys out") {

@@ -69,6 +69,10 @@ TEST_CASE("a file that is no model is told apart") {
 TEST_CASE("models that are unusual but valid load") {
   Sample sample;
   SECTION("nodes out of order") { sample.graph().mutable_node()->SwapElements(0, 1); }
+  SECTION("an initializer that is listed twice, of which the last holds") {
+    *sample.graph().add_initializer() = sample.weights();
+    sample.weights().set_raw_data(std::string(8, '\0'));
+  }
   SECTION("floats in their typed field") {
     sample.weights().clear_raw_data();
     for (const float value : {1, 2}) sample.weights().add_float_data(value);

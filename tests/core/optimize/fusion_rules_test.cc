@@ -54,6 +54,25 @@ TEST_CASE("Spelled-out activations become one function") {
   ExpectDeclines("mish", {x * Of("Tanh", soft), soft});
 }
 
+TEST_CASE("A spelled-out softmax becomes one node") {
+  const auto along = [](const char* op, const Expression& y, const Ints& axes) {
+    return Operator(op, {y, Int64s(axes)});
+  };
+  const Expression x = FiniteInput({"n", 7});
+  const auto softmax = [&](const Expression& shift, const Ints& axes) {
+    const Expression terms = Of("Exp", x - shift);
+    return terms / along("ReduceSum", terms, axes);
+  };
+  const Expression largest = along("ReduceMax", x, {-1});
+  CHECK(CountNodes(*ExpectFires("softmax", softmax(largest, {1}))) == 1);
+  const Expression shifted = x - largest;
+  ExpectFires("softmax", shifted - Of("Log", along("ReduceSum", Of("Exp", shifted), {-1})));
+  ExpectDeclines("softmax", shifted - Of("Log", along("ReduceMean", Of("Exp", shifted), {-1})));
+  ExpectDeclines("softmax", softmax(largest, {0}));
+  ExpectDeclines("softmax", softmax(along("ReduceMin", x, {1}), {1}));
+  ExpectDeclines("softmax", softmax(along("ReduceMax", x, {0, 1}), {0, 1}));
+}
+
 TEST_CASE("Spelled-out normalisations become one node") {
   const auto normed = [](const Expression& y, const Ints& axes = {-1}) {
     return y / Of("Sqrt", Mean(Power(y, 2), axes) + 1e-5);

@@ -94,6 +94,20 @@ TEST_CASE("Det pivots, and knows singular and empty matrices") {
   EXPECT_ERROR(RunOperator("Det", 22, {RandomFloats({2, 3}, 1)}), "square");
 }
 
+TEST_CASE("GroupedMatMul multiplies each row by the matrices that it selects") {
+  // More rows for each group than one block takes.
+  const Tensor x = RandomFloats({300, 70}, 1);
+  const Tensor weights = RandomFloats({2, 70, 70}, 2);
+  const Tensor groups = RandomTensor(ElementType::kInt32, {300, 2}, 3, 0, 1);
+  const Tensor all = RunOperator("Einsum", 12, {x, weights}, {{"equation", "mk,gkn->mgn"}});
+  ExpectClose(RunOperator("GroupedMatMul", 29, {x, weights, groups}),
+              RunOperator("GatherND", 29, {all, groups.Reshaped({300, 2, 1})}, {{"batch_dims", 1}}),
+              {1e-4, 1e-5});
+  EXPECT_ERROR(
+      RunOperator("GroupedMatMul", 29, {RandomFloats({1, 70}, 1), weights, Int64s({1, 1}, {-1})}),
+      "no group -1 among 2");
+}
+
 }  // namespace
 
 }  // namespace sanderling

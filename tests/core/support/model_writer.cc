@@ -161,6 +161,10 @@ ValueNames GraphWriter::AddNode(std::string_view op_type, const ValueNames& inpu
   return outputs;
 }
 
+void GraphWriter::Output(const ValueName& name, ElementType type, const DeclaredShape& shape) {
+  bytes_ += BytesField(12, BytesField(1, name) + BytesField(2, TensorTypeProto(type, &shape)));
+}
+
 void GraphWriter::Output(const ValueName& name) { bytes_ += BytesField(12, BytesField(1, name)); }
 
 ModelWriter::ModelWriter(int opset, int ml_opset)

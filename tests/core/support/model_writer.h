@@ -80,6 +80,7 @@ class GraphWriter {
 
   // Declares no type, which leaves it to inference.
   void Output(const ValueName& name);
+  void Output(const ValueName& name, ElementType type, const DeclaredShape& shape);
 
   std::string GraphBytes() const { return bytes_; }
 

@@ -18,6 +18,7 @@
 #include "ops/movement/transpose.h"
 #include "ops/movement/views.h"
 #include "ops/operands.h"
+#include "ops/reduction/reduce.h"
 #include "ops/reduction/softmax.h"
 #include "ops/shapes/range.h"
 #include "ops/shapes/shape_queries.h"
@@ -98,16 +99,44 @@ class AttentionExpansion {
                                   Unsqueezed(builder_, node_.input(kKeyCounts), {1, 2, 3})));
   }
 
-  // The first query stands at the first key after the past.
-  Wire CausalBias(Wire bias) const {
-    if (!node_.Flag("is_causal")) return bias;
-    Wire places = CountUpTo(builder_, SizeOfAxis(builder_, query_, 2));
+  // Where each query stands among the keys: after the past, or so that the last query is at the
+  // last key that counts. It broadcasts with the scores.
+  Wire Places() const {
+    const Wire queries = SizeOfAxis(builder_, query_, 2);
+    const Wire places = Unsqueezed(builder_, CountUpTo(builder_, queries), {1});
     if (const Wire past = node_.input(kPastKey)) {
-      places = Apply(builder_, BinaryKind::kAdd, places, SizeOfAxis(builder_, past, 2));
+      return Apply(builder_, BinaryKind::kAdd, places, SizeOfAxis(builder_, past, 2));
     }
-    return Restricted(bias,
-                      Apply(builder_, BinaryKind::kLessOrEqual, CountUpTo(builder_, KeyCount()),
-                            Unsqueezed(builder_, places, {1})));
+    if (node_.input(kKeyCounts) == nullptr) return places;
+    const Wire first = Apply(builder_, BinaryKind::kSub, node_.input(kKeyCounts), queries);
+    return Apply(builder_, BinaryKind::kAdd, places, Unsqueezed(builder_, first, {1, 2, 3}));
+  }
+
+  // Shuts out the keys that lie more than `reach` before a query, or after it. -1 is no limit.
+  Wire WithinReach(Wire bias, int64_t reach, bool before) const {
+    Require(reach >= -1, "the size of a window must be -1 or more, not {}", reach);
+    if (reach == -1) return bias;
+    const Wire keys = CountUpTo(builder_, KeyCount());
+    const Wire distances = before ? Apply(builder_, BinaryKind::kSub, Places(), keys)
+                                  : Apply(builder_, BinaryKind::kSub, keys, Places());
+    return Restricted(
+        bias, Apply(builder_, BinaryKind::kLessOrEqual, distances, builder_.Constant(Ints{reach})));
+  }
+
+  Wire WindowedBias(bool is_causal) const {
+    const Wire bias = WithinReach(Bias(), node_.Int("left_window_size", -1), true);
+    return WithinReach(bias, is_causal ? 0 : node_.Int("right_window_size", -1), false);
+  }
+
+  // The causal rule, if there is one that the kernel can apply without a mask.
+  Causality KernelCausality() const {
+    if (!node_.Flag("is_causal")) return Causality::kNone;
+    const Wire past = node_.input(kPastKey);
+    if (past == nullptr) {
+      return node_.input(kKeyCounts) == nullptr ? Causality::kFromStart : Causality::kNone;
+    }
+    return SizeOf(past, 2) + SizeOf(query_, 2) == SizeOf(key_, 2) ? Causality::kFromEnd
+                                                                  : Causality::kNone;
   }
 
   bool CanFuse() const {
@@ -123,17 +152,10 @@ class AttentionExpansion {
     options.scale = node_.Has("scale")
                         ? node_.Float("scale")
                         : 1 / std::sqrt(static_cast<float>(SizeOf(query_, 3).value()));
-    Wire bias = Bias();
-    if (node_.Flag("is_causal")) {
-      const Wire past = node_.input(kPastKey);
-      if (past == nullptr) {
-        options.causality = Causality::kFromStart;
-      } else if (SizeOf(past, 2) + SizeOf(query_, 2) == SizeOf(key_, 2)) {
-        options.causality = Causality::kFromEnd;
-      } else {
-        bias = CausalBias(bias);
-      }
-    }
+    options.causality = KernelCausality();
+    const Wire bias =
+        WindowedBias(node_.Flag("is_causal") && options.causality == Causality::kNone);
+    options.nan_as_zero = bias != nullptr;
     return builder_.Add<Attention>({query_, key_, value_, bias}, options);
   }
 
@@ -147,14 +169,20 @@ class AttentionExpansion {
       scores = Apply(builder_, BinaryKind::kMul, scores, limit);
     }
     stages[1] = scores;
-    if (const Wire bias = CausalBias(Bias()))
-      scores = Apply(builder_, BinaryKind::kAdd, scores, bias);
+    const Wire bias = WindowedBias(node_.Flag("is_causal"));
+    if (bias != nullptr) scores = Apply(builder_, BinaryKind::kAdd, scores, bias);
     stages[2] = scores;
     if (node_.Type("softmax_precision") == ElementType::kFloat64) {
       scores = CastTo(builder_, scores, ElementType::kFloat64);
     }
     const ElementType type = query_->fact.type();
     stages[3] = CastTo(builder_, builder_.Add<Softmax>({scores}, SoftmaxKind::kSoftmax, -1), type);
+    if (bias != nullptr) {
+      // A query that may see no key gives zeros.
+      const Wire is_blind = Apply(builder_, BinaryKind::kEqual,
+                                  ReduceAlong(builder_, ReduceKind::kMax, bias, {-1}), Never());
+      stages[3] = builder_.Add<Where>({is_blind, ScalarLike(builder_, query_, 0), stages[3]});
+    }
     return GroupedProduct(builder_, stages[3], CastTo(builder_, value_, type));
   }
 

@@ -1,6 +1,7 @@
 #include "ops/control/control_flow.h"
 
 #include "onnx/import/row.h"
+#include "ops/movement/views.h"
 
 namespace sanderling {
 namespace {
@@ -10,10 +11,22 @@ Wires ImportIf(const SourceNode& node) {
                             {{"then_branch", {}}, {"else_branch", {}}});
 }
 
+// The counter and the condition are scalars, but a body that declares one as a vector gets it so.
+bool IsDeclaredVector(const SourceNode& node, size_t input) {
+  const std::optional<Shape> shape = node.GraphInputShape("body", input);
+  return shape && shape->size() == 1;
+}
+
 Wires ImportLoop(const SourceNode& node) {
   Wires inputs = node.inputs();
   if (inputs.size() < 2) inputs.resize(2);
-  Facts arguments{Fact(ElementType::kInt64, {}), Fact::Unranked(ElementType::kBool)};
+  if (IsDeclaredVector(node, 1)) {
+    Builder& builder = node.builder();
+    if (inputs[1] == nullptr) inputs[1] = builder.Constant(Tensor::Scalar(true));
+    inputs[1] = Reshaped(builder, inputs[1], Ints{-1});
+  }
+  Facts arguments{Fact(ElementType::kInt64, IsDeclaredVector(node, 0) ? Dims{1} : Dims()),
+                  Fact::Unranked(ElementType::kBool)};
   for (size_t i = 2; i < inputs.size(); ++i) {
     Require(inputs[i] != nullptr, "state {} has no initial value", i - 2);
     // A state may change its shape from one iteration to the next.
@@ -24,8 +37,11 @@ Wires ImportLoop(const SourceNode& node) {
   }
   const size_t results = node.GraphOutputCount("body");
   Require(results > 0, "the body gives no condition");
-  return node.AddWithBodies(MakeOp<Loop>(inputs.size() - 2, results - 1), inputs,
-                            {{"body", arguments}});
+  std::vector<std::optional<Shape>> rows;
+  const size_t states = inputs.size() - 2;
+  Require(results > states, "there are {} states but only {} outputs", states, results - 1);
+  for (size_t i = 1 + states; i < results; ++i) rows.push_back(node.GraphOutputShape("body", i));
+  return node.AddWithBodies(MakeOp<Loop>(states, rows), inputs, {{"body", arguments}});
 }
 
 std::vector<ScanAxis> ScanAxes(const SourceNode& node, size_t count, std::string_view axes_name,

@@ -25,7 +25,7 @@ Window ReadWindow(const SourceNode& node) {
   return window;
 }
 
-size_t ConvolutionRank(const Window& window, Wire input, Wire weights) {
+std::optional<size_t> ConvolutionRank(const Window& window, Wire input, Wire weights) {
   for (const Wire operand : {input, weights}) {
     if (!operand->fact.has_rank()) continue;
     const size_t rank = operand->fact.rank();
@@ -35,9 +35,7 @@ size_t ConvolutionRank(const Window& window, Wire input, Wire weights) {
   }
   const size_t spatial = std::max({window.kernel.size(), window.strides.size(),
                                    window.dilations.size(), window.pads.size() / 2});
-  if (spatial == 0) {
-    Fail(ErrorCode::kUnsupported, "it needs kernel_shape, since its operands have no known rank");
-  }
+  if (spatial == 0) return std::nullopt;
   return spatial + 2;
 }
 

@@ -7,7 +7,11 @@
 
 #include "onnx/import/row.h"
 #include "ops/elementwise/cast.h"
+#include "ops/indexing/index_shapes.h"
+#include "ops/movement/concat.h"
+#include "ops/movement/expand.h"
 #include "ops/movement/views.h"
+#include "ops/shapes/shape_queries.h"
 
 namespace sanderling {
 namespace {
@@ -23,19 +27,35 @@ Wires ImportUnary(const SourceNode& node, UnaryKind kind) {
   return ImportUnary(node, kind, node.Float("alpha", 0), node.Float("beta", 0));
 }
 
+UnaryKind GeluKind(const SourceNode& node) {
+  return node.Choice("approximate", {"none", "tanh"}) == 0 ? kGelu : kGeluTanh;
+}
+
+Wires ImportGated(const SourceNode& node, UnaryFunction gate) {
+  Builder& builder = node.builder();
+  Require(MayHaveOneShape(node.input(0)->fact, node.input(1)->fact),
+          "the gate and the value must have one shape");
+  return {Apply(builder, kMul, Apply(builder, gate, node.input(0)), node.input(1))};
+}
+
 // `b` with axes of size 1 appended, so that its first axis meets axis `axis` of `a`.
 Wire AlignedAt(const SourceNode& node, int64_t axis) {
+  Builder& builder = node.builder();
   const Fact& a = node.input(0)->fact;
   const Wire b = node.input(1);
   if (b->fact.count() == 1) return b;
   if (!a.has_rank() || !b->fact.has_rank()) {
-    Fail(ErrorCode::kUnsupported, "broadcasting along an axis needs operands of known rank");
+    const Wire sizes = SizesOf(builder, b);
+    const Wire room = SizeOfAxis(builder, SizesOf(builder, node.input(0), axis), 0);
+    const Wire missing = Apply(builder, kSub, room, SizeOfAxis(builder, sizes, 0));
+    const Wire ones = builder.Add<ConstantOfShape>({missing}, Tensor::Scalar<int64_t>(1));
+    return Reshaped(builder, b, Concatenated(builder, {sizes, ones}));
   }
   const size_t end = ResolveAxis(axis, a.rank()) + b->fact.rank();
   Require(end <= a.rank(), "the second operand has too many axes to start at axis {}", axis);
   Ints axes(a.rank() - end);
   std::iota(axes.begin(), axes.end(), b->fact.rank());
-  return axes.empty() ? b : Unsqueezed(node.builder(), b, axes);
+  return axes.empty() ? b : Unsqueezed(builder, b, axes);
 }
 
 // Before opset 7 an attribute says where it meets the first.
@@ -150,7 +170,9 @@ constexpr ImportRow kRows[] = {
     Row<kReciprocal>("Reciprocal"),
     Row<kSqrt>("Sqrt"),
     Row<kExp>("Exp"),
+    Row<kExpm1>("Expm1"),
     Row<kLog>("Log"),
+    Row<kLog1p>("Log1p"),
     Row<kErf>("Erf"),
     Row<kSin>("Sin"),
     Row<kCos>("Cos"),
@@ -194,11 +216,12 @@ constexpr ImportRow kRows[] = {
        return ImportUnary(node, kShrink, node.Float("bias"), node.Float("lambd"));
      },
      kWidenFloats},
-    {"Gelu",
-     [](const SourceNode& node) {
-       return ImportUnary(node,
-                          node.Choice("approximate", {"none", "tanh"}) == 0 ? kGelu : kGeluTanh);
-     },
+    {"Gelu", [](const SourceNode& node) { return ImportUnary(node, GeluKind(node)); },
+     kWidenFloats},
+    {"GeGLU", [](const SourceNode& node) { return ImportGated(node, {GeluKind(node)}); },
+     kWidenFloats},
+    {"SwiGLU",
+     [](const SourceNode& node) { return ImportGated(node, {kSwish, node.Float("alpha")}); },
      kWidenFloats},
     {"Clip", ImportClip, kWidenFloats},
 

@@ -31,10 +31,32 @@ Wire Widened(Builder& builder, Wire x) {
   return ImplicitCastTo(builder, x, IsFloat(type) ? kFloat32 : kInt32);
 }
 
+// The sums are taken in 64 bits, where those of narrower types cannot overflow.
+Wire ScatterMean(const SourceNode& node, std::optional<int64_t> axis) {
+  using enum BinaryKind;
+  Builder& builder = node.builder();
+  const ElementType type = node.input(0)->fact.type();
+  Require(IsFloat(type) || IsInteger(type), "elements of {} have no mean", type);
+  const ElementType wide = IsFloat(type) ? kFloat64 : type == kUint64 ? kUint64 : kInt64;
+  const auto total = [&](const auto& term) {
+    return builder.Add<Scatter>({term(node.input(0)), node.input(1), term(node.input(2))}, axis,
+                                kAdd);
+  };
+  Wire sums = total([&](Wire x) { return CastTo(builder, x, wide); });
+  const Wire counts = total([&](Wire x) {
+    return builder.Add<ConstantOfShape>({SizesOf(builder, x)}, Convert(Tensor::Scalar(1.0f), wide));
+  });
+  // Integers round down, where Div rounds toward zero.
+  if (wide == kInt64) sums = Apply(builder, kSub, sums, Apply(builder, kMod, sums, counts));
+  return CastTo(builder, Apply(builder, kDiv, sums, counts), type);
+}
+
 Wires ImportScatter(const SourceNode& node, std::optional<int64_t> axis) {
   using enum BinaryKind;
   constexpr std::optional<BinaryKind> kReductions[] = {std::nullopt, kAdd, kMul, kMin, kMax};
-  const auto combine = kReductions[node.Choice("reduction", {"none", "add", "mul", "min", "max"})];
+  const size_t choice = node.Choice("reduction", {"none", "add", "mul", "min", "max", "mean"});
+  if (choice == std::size(kReductions)) return {ScatterMean(node, axis)};
+  const std::optional<BinaryKind> combine = kReductions[choice];
   if (!combine) return node.Become<Scatter>(axis, combine);
   Builder& builder = node.builder();
   const Wire result = builder.Add<Scatter>(

@@ -98,13 +98,14 @@ Wires Multiply(const SourceNode& node, IntegerOperands operands) {
 Wires Convolve(const SourceNode& node, IntegerOperands operands) {
   Builder& builder = node.builder();
   const Window window = ReadWindow(node);
-  const size_t rank = ConvolutionRank(window, operands.x, operands.weights);
+  const std::optional<size_t> rank = ConvolutionRank(window, operands.x, operands.weights);
   for (const Wire zero : {operands.x_zero, operands.y_zero}) {
     if (zero != nullptr) ScalarOf(zero->fact, "the zero point of an image");
   }
-  operands.x = ChannelsLast(builder, operands.x, rank);
-  const Wire y = IntegerConvolution(builder, operands, window, node.Int("group", 1));
-  return {ChannelsFirst(builder, y, rank)};
+  return {InChannelsLast(builder, operands.x, rank, [&](Wire image) {
+    operands.x = image;
+    return IntegerConvolution(builder, operands, window, node.Int("group", 1));
+  })};
 }
 
 // Of MatMulInteger and ConvInteger.

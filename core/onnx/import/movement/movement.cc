@@ -100,9 +100,9 @@ Wires ImportPixelBlocks(const SourceNode& node, PixelBlocks::Direction direction
   const auto order = node.Meaning<PixelBlocks::Order>(
       "mode",
       {{"DCR", PixelBlocks::Order::kPlaceMajor}, {"CRD", PixelBlocks::Order::kChannelMajor}});
-  const Wire moved = builder.Add<PixelBlocks>({ChannelsLast(builder, node.input(0), 4)}, direction,
-                                              node.Int("blocksize"), order);
-  return {ChannelsFirst(builder, moved, 4)};
+  return {InChannelsLast(builder, node.input(0), 4, [&](Wire image) {
+    return builder.Add<PixelBlocks>({image}, direction, node.Int("blocksize"), order);
+  })};
 }
 
 constexpr ImportRow kRows[] = {

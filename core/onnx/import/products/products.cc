@@ -1,13 +1,19 @@
 #include <array>
-#include <utility>
+#include <optional>
 
 #include "onnx/import/convolution/window_attributes.h"
 #include "onnx/import/row.h"
 #include "ops/convolution/conv.h"
 #include "ops/elementwise/cast.h"
 #include "ops/elementwise/elementwise.h"
+#include "ops/indexing/gather.h"
+#include "ops/movement/concat.h"
 #include "ops/movement/transpose.h"
+#include "ops/movement/views.h"
+#include "ops/operands.h"
+#include "ops/products/grouped_matmul.h"
 #include "ops/products/matmul.h"
+#include "ops/shapes/shape_queries.h"
 
 namespace sanderling {
 namespace {
@@ -32,17 +38,35 @@ Wire GemmOperand(const SourceNode& node, size_t index, bool transpose) {
   return node.builder().Add<Transpose>({x}, transpose ? Shape{1, 0} : Shape{0, 1});
 }
 
+// From opset 29 on A may be a vector, which stays as it is, or a stack of matrices.
+Wire LeftOperand(const SourceNode& node) {
+  const Wire a = node.input(0);
+  const bool transposed = node.Flag("transA");
+  if (node.opset() < 29 || a->fact.dims().size() == 2) return GemmOperand(node, 0, transposed);
+  if (!transposed) return a;
+  Builder& builder = node.builder();
+  const Wire stack = SizesOf(builder, a, 0, -2);
+  const Wire last = SizeOfAxis(builder, a, -1);
+  const Wire before_last = SizesOf(builder, a, -2, -1);
+  const Wire matrices = Reshaped(
+      builder, a,
+      Concatenated(builder, {ProductOf(builder, stack), ProductOf(builder, before_last), last}));
+  return Reshaped(builder, Permute(builder, matrices, {0, 2, 1}),
+                  Concatenated(builder, {stack, last, before_last}));
+}
+
 // C broadcasts to the product, but not the product to C.
 void CheckAddend(const Fact& c, const Fact& product) {
-  for (int64_t axis = 1; axis <= std::ssize(c.dims()); ++axis) {
-    Require(axis <= 2 && (MayEqual(c.dim(-axis), 1) || MayEqual(c.dim(-axis), product.dim(-axis))),
+  for (int64_t axis = 1; product.has_rank() && axis <= std::ssize(c.dims()); ++axis) {
+    Require(axis <= std::ssize(product.dims()) &&
+                (MayEqual(c.dim(-axis), 1) || MayEqual(c.dim(-axis), product.dim(-axis))),
             "C is {}, which does not broadcast to {}", c, product);
   }
 }
 
 Wires ImportGemm(const SourceNode& node) {
   Builder& builder = node.builder();
-  const Wire a = GemmOperand(node, 0, node.Flag("transA"));
+  const Wire a = LeftOperand(node);
   const Wire b = GemmOperand(node, 1, false);
   const bool transposed = node.Flag("transB");
   const float alpha = node.Float("alpha", 1);
@@ -66,12 +90,26 @@ Wires ImportGemm(const SourceNode& node) {
   return {CastTo(builder, result, type)};
 }
 
-Wires AddChannelsLast(const SourceNode& node, const Window& window, OpPtr op) {
-  const size_t rank = ConvolutionRank(window, node.input(0), node.input(1));
+Wires ImportGroupedMatMul(const SourceNode& node) {
+  Builder& builder = node.builder();
+  const Wire groups = node.input(2);
+  const Wire y =
+      builder.Add<GroupedMatMul>({node.input(0), node.input(1), groups}, node.Flag("transB"));
+  const Wire bias = node.input(3);
+  if (bias == nullptr) return {y};
+  RequireSizes(bias->fact, {Ranked(node.input(1)->fact, 3, "the weights").dim(0), y->fact.dim(2)},
+               "the bias");
+  return {Apply(builder, BinaryKind::kAdd, y, builder.Add<Gather>({bias, groups}))};
+}
+
+Wires AddChannelsLast(const SourceNode& node, const Window& window, const OpPtr& op) {
   Builder& builder = node.builder();
   Wires inputs = node.inputs();
-  inputs[0] = ChannelsLast(builder, inputs[0], rank);
-  return {ChannelsFirst(builder, builder.Add(std::move(op), inputs), rank)};
+  const std::optional<size_t> rank = ConvolutionRank(window, inputs[0], inputs[1]);
+  return {InChannelsLast(builder, inputs[0], rank, [&](Wire image) {
+    inputs[0] = image;
+    return builder.Add(op, inputs);
+  })};
 }
 
 Wires ImportConv(const SourceNode& node) {
@@ -89,6 +127,7 @@ Wires ImportConvTranspose(const SourceNode& node) {
 constexpr std::array kRows{
     ImportRow{"MatMul", ImportMatMul},
     ImportRow{"Gemm", ImportGemm, kWidenFloats},
+    ImportRow{"GroupedMatMul", ImportGroupedMatMul, kWidenFloats},
     ImportRow{"Conv", ImportConv, kWidenFloats},
     ImportRow{"ConvTranspose", ImportConvTranspose, kWidenFloats},
 };

@@ -118,8 +118,8 @@ Wires ImportLpNormalization(const SourceNode& node) {
 }
 
 Wires ImportMeanVariance(const SourceNode& node) {
-  // As in the operator's definition as a function.
-  constexpr double kEpsilon = 1e-9;
+  // Before opset 29 it is fixed in the operator's definition as a function.
+  const float epsilon = node.Float("epsilon", 1e-9f);
   Builder& builder = node.builder();
   const Wire axes = builder.Constant(node.Has("axes")               ? node.IntList("axes")
                                      : node.Flag("across_channels") ? Ints{0, 1, 2, 3}
@@ -128,7 +128,7 @@ Wires ImportMeanVariance(const SourceNode& node) {
   const Wire centered = Apply(builder, kSub, node.input(0), mean(node.input(0)));
   if (!node.Flag("normalize_variance", true)) return {centered};
   const Wire deviation = Root(builder, mean(Square(builder, centered)));
-  return {Apply(builder, kDiv, centered, WithScalar(builder, kAdd, deviation, kEpsilon))};
+  return {Apply(builder, kDiv, centered, WithScalar(builder, kAdd, deviation, epsilon))};
 }
 
 Wires ImportLocalResponse(const SourceNode& node) {

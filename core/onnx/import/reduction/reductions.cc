@@ -49,6 +49,14 @@ Wires ImportCumulative(const SourceNode& node) {
       Accumulation{node.op_type() == "CumProd", node.Flag("exclusive"), node.Flag("reverse")});
 }
 
+Wires ImportLogCumSumExp(const SourceNode& node) {
+  Builder& builder = node.builder();
+  const Wire x = ImplicitCastTo(builder, node.input(0), ElementType::kFloat64);
+  const Wire y = builder.Add<Cumulative>({x, builder.Constant(Ints{node.Int("axis")})},
+                                         Accumulation{.logarithmic = true});
+  return {CastTo(builder, y, node.input(0)->fact.type())};
+}
+
 Wires ImportSoftmaxKind(const SourceNode& node, SoftmaxKind kind) {
   const int64_t axis = node.Int("axis");
   const Fact& x = node.input(0)->fact;
@@ -85,6 +93,7 @@ constexpr ImportRow kRows[] = {
     {"CumProd", ImportCumulative, kWidenFloats},
     {"CumSum", ImportCumulative, kWidenFloats},
     {"Hardmax", ImportSoftmax<SoftmaxKind::kHardmax>, kWidenFloats},
+    {"LogCumSumExp", ImportLogCumSumExp},
     {"LogSoftmax", ImportSoftmax<SoftmaxKind::kLogSoftmax>, kWidenFloats},
     {"NegativeLogLikelihoodLoss", ImportLikelihoodLoss, kWidenFloats},
     {"ReduceL1", ImportReduce<ReduceKind::kL1>, kWidenFloats},

@@ -39,6 +39,11 @@ Wires ImportWindow(const SourceNode& node, const std::array<double, 3>& coeffici
   return {CastTo(node.builder(), window[0], type)};
 }
 
+Wires ImportHammingWindow(const SourceNode& node) {
+  if (node.opset() < 29) return ImportWindow(node, {25.0 / 46, 21.0 / 46, 0});
+  return ImportWindow(node, {node.Float("alpha"), node.Float("beta"), 0});
+}
+
 Wires ImportMelWeightMatrix(const SourceNode& node) {
   return InFloat64(node, MakeOp<MelWeightMatrix>(), node.inputs(), node.Type("output_datatype"));
 }
@@ -47,8 +52,7 @@ constexpr ImportRow kRows[] = {
     {"BlackmanWindow",
      [](const SourceNode& node) { return ImportWindow(node, {0.42, 0.5, 0.08}); }},
     {"DFT", ImportDft},
-    {"HammingWindow",
-     [](const SourceNode& node) { return ImportWindow(node, {25.0 / 46, 21.0 / 46, 0}); }},
+    {"HammingWindow", ImportHammingWindow},
     {"HannWindow", [](const SourceNode& node) { return ImportWindow(node, {0.5, 0.5, 0}); }},
     {"MelWeightMatrix", ImportMelWeightMatrix},
     {"STFT", ImportStft},

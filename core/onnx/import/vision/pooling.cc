@@ -1,14 +1,11 @@
-#include <utility>
+#include <algorithm>
 
 #include "onnx/import/convolution/window_attributes.h"
 #include "onnx/import/row.h"
 #include "ops/elementwise/cast.h"
 #include "ops/elementwise/elementwise.h"
-#include "ops/movement/concat.h"
-#include "ops/movement/pad.h"
 #include "ops/movement/transpose.h"
 #include "ops/reduction/reduce.h"
-#include "ops/shapes/shape_queries.h"
 #include "ops/vision/indexed_pool.h"
 #include "ops/vision/pool.h"
 
@@ -17,12 +14,12 @@ namespace {
 
 Wire AddPool(const SourceNode& node, PoolKind kind, Wire x) {
   Builder& builder = node.builder();
-  Window window = ReadWindow(node);
+  const Window window = ReadWindow(node);
   const size_t rank = window.kernel.size() + 2;
   Require(!x->fact.has_rank() || x->fact.rank() == rank,
           "kernel_shape is {}, so the input must have {} axes", window.kernel, rank);
-  const Wire y = builder.Add<Pool>({ChannelsLast(builder, x, rank)}, kind, std::move(window));
-  return ChannelsFirst(builder, y, rank);
+  return InChannelsLast(builder, x, rank,
+                        [&](Wire image) { return builder.Add<Pool>({image}, kind, window); });
 }
 
 Wire AddGlobalPool(const SourceNode& node, ReduceKind kind, Wire x) {
@@ -41,7 +38,12 @@ Wires ImportMaxPool(const SourceNode& node) {
 }
 
 Wires ImportAveragePool(const SourceNode& node) {
-  const bool counts_padding = node.Flag("count_include_pad");
+  // Without pads it matters only where a window overhangs its input, which onnxruntime takes for
+  // padding until opset 19.
+  const Window window = ReadWindow(node);
+  const bool has_padding = node.opset() < 19 || window.auto_pad != AutoPad::kExplicit ||
+                           std::ranges::any_of(window.pads, [](int64_t pad) { return pad != 0; });
+  const bool counts_padding = has_padding && node.Flag("count_include_pad");
   return {AddPool(node, counts_padding ? PoolKind::kAverageWithPadding : PoolKind::kAverage,
                   node.input(0))};
 }
@@ -67,16 +69,7 @@ Wires ImportGlobalPool(const SourceNode& node) {
   return {AddGlobalPool(node, is_max ? ReduceKind::kMax : ReduceKind::kMean, node.input(0))};
 }
 
-// In ONNX the indices refer to the natural output, which `output_shape` then extends with zeros.
-Wires ImportMaxUnpool(const SourceNode& node) {
-  Builder& builder = node.builder();
-  Window window = ReadWindow(node);
-  const Ints before(window.kernel.size() + 2);
-  const Wire y = builder.Add<MaxUnpool>({node.input(0), node.input(1)}, std::move(window));
-  if (node.input(2) == nullptr) return {y};
-  const Wire after = Apply(builder, BinaryKind::kSub, node.input(2), SizesOf(builder, y));
-  return {builder.Add<Pad>({y, Concatenated(builder, {builder.Constant(before), after})})};
-}
+Wires ImportMaxUnpool(const SourceNode& node) { return node.Become<MaxUnpool>(ReadWindow(node)); }
 
 constexpr ImportRow kRows[] = {
     {"AveragePool", ImportAveragePool, kWidenFloats},
