@@ -6,6 +6,7 @@
 #include "ops/convolution/conv.h"
 #include "ops/integer/products.h"
 #include "ops/products/block_matmul.h"
+#include "ops/products/expert_matmul.h"
 #include "ops/products/matmul.h"
 #include "ops/recurrent/recurrent.h"
 #include "optimize/queries.h"
@@ -101,6 +102,13 @@ void PackBlocks(const Node& node, Patch& patch) {
                     [op](const Inputs& /*in*/, const Facts& out) { return op->OnPacked(out[0]); });
 }
 
+void PackExperts(const Node& node, Patch& patch) {
+  const auto* op = WithConstantWeights<ExpertMatMul>(node);
+  if (op == nullptr) return;
+  ReplaceWithPacked(patch, node, op->name(), op->packing(),
+                    [op](const Inputs& in, const Facts& /*out*/) { return op->OnPacked(in); });
+}
+
 void PackGates(const Node& node, Patch& patch) {
   const auto* op = WithConstantWeights<Recurrent>(node);
   if (op == nullptr) return;
@@ -116,6 +124,7 @@ Rules PackingRules() {
       {"pack-matrix", kLowering, PackMatrix},        {"pack-filter", kRounding, PackFilter<true>},
       {"pack-filter", kLowering, PackFilter<false>}, {"pack-bytes", kLowering, PackBytes},
       {"pack-blocks", kLowering, PackBlocks},        {"pack-gates", kLowering, PackGates},
+      {"pack-experts", kLowering, PackExperts},
   };
 }
 

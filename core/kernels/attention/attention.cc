@@ -6,6 +6,7 @@
 
 #include "base/checked.h"
 #include "base/thread_pool.h"
+#include "kernels/elementwise/convert.h"
 #include "kernels/products/gemm.h"
 #include "kernels/reduction/softmax.h"
 #include "kernels/simd/simd.h"
@@ -22,23 +23,61 @@ constexpr size_t kMinQueriesToPack = 4;
 
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
-// The scratch memory: packed keys and values for each group of heads, then each thread's scores.
+// Narrow keys and values are widened so many at a time: 16 KB at 128 features.
+constexpr size_t kTileKeys = 32;
+
+// Skipped keys are whole panels, and whole turns of ExpRow's loop.
+constexpr size_t kSkipStep = 16;
+
+// The scratch memory: packed keys and values for each group of heads, and then for each thread its
+// scores and a tile.
 struct Workspace {
   explicit Workspace(const AttentionShape& shape)
-      : is_packed(shape.queries >= kMinQueriesToPack),
+      : is_narrow(shape.cache_type != ElementType::kFloat32),
+        is_packed(shape.queries >= (is_narrow ? 2 : kMinQueriesToPack)),
         head_group(shape.key.head_group == shape.value.head_group ? shape.key.head_group : 1),
         groups(is_packed ? shape.heads / head_group : 0),
         score_stride(RoundUp(shape.keys, 4 * kLanes) + kLanes),
         key_floats(uint64_t{RoundUp(shape.keys, kPanelColumns)} * shape.features),
         group_floats(key_floats +
-                     uint64_t{RoundUp(shape.value_features, kPanelColumns)} * shape.keys) {}
+                     uint64_t{RoundUp(shape.value_features, kPanelColumns)} * shape.keys),
+        tile_floats(is_narrow ? uint64_t{kTileKeys} * std::max(shape.features, shape.value_features)
+                              : 0),
+        thread_floats(tile_floats + uint64_t{kBlockRows} * score_stride) {}
 
+  bool is_narrow;
   bool is_packed;
   size_t head_group;
   size_t groups;
   size_t score_stride;
   uint64_t key_floats;
   uint64_t group_floats;
+  uint64_t tile_floats;
+  uint64_t thread_floats;
+};
+
+// Rows of scores that share their keys: consecutive queries of one head, or one query of
+// consecutive heads, for which narrow keys are then widened only once.
+struct Block {
+  size_t batch;
+  size_t first_head;
+  size_t first_query;
+  size_t rows;
+  bool spans_heads;
+
+  size_t head(size_t row) const { return first_head + (spans_heads ? row : 0); }
+  size_t query(size_t row) const { return first_query + (spans_heads ? 0 : row); }
+  size_t Offset(const HeadLayout& layout, size_t row = 0) const {
+    return layout.Offset(batch, head(row)) + query(row) * layout.row_stride;
+  }
+  size_t Stride(const HeadLayout& layout) const {
+    return spans_heads ? layout.head_stride : layout.row_stride;
+  }
+};
+
+struct KeyRange {
+  size_t begin;
+  size_t end;
 };
 
 // `row = row * scale + mask`, and its largest number. It may write up to a vector past `count`.
@@ -90,76 +129,193 @@ size_t VisibleKeys(const AttentionShape& shape, size_t query) {
   return shape.keys - std::min(shape.keys, hidden);
 }
 
-void PackGroup(const AttentionShape& shape, const AttentionData& data, const Workspace& space,
-               size_t group) {
-  const size_t batch = group / space.groups;
-  const size_t head = group % space.groups * space.head_group;
-  const float* key = data.key + shape.key.Offset(batch, head);
-  float* packed = data.scratch + group * space.group_floats;
-  if (shape.key.column_stride == 1) {
-    PackTransposedPanels(key, shape.key.row_stride, shape.features, shape.keys, packed);
-  } else {
-    PackPanels(key, shape.key.column_stride, shape.features, shape.keys, packed);
+// What any row of `block` may see. It is not empty if there are keys.
+KeyRange RangeOf(const AttentionShape& shape, const float* mask, const Block& block) {
+  const size_t visible = VisibleKeys(shape, block.query(block.rows - 1));
+  if (mask == nullptr || shape.mask.column_stride == 0) return {0, visible};
+  KeyRange range{visible, 0};
+  for (size_t row = 0; row < block.rows; ++row) {
+    const float* added = mask + block.Offset(shape.mask, row);
+    size_t begin = 0;
+    while (begin < range.begin && added[begin] == -kInfinity) ++begin;
+    size_t end = visible;
+    while (end > range.end && added[end - 1] == -kInfinity) --end;
+    range = {begin, end};
   }
-  PackPanels(data.value + shape.value.Offset(batch, head), shape.value.row_stride, shape.keys,
-             shape.value_features, packed + space.key_floats);
+  if (range.begin >= range.end) return {0, std::min<size_t>(visible, 1)};
+  return {range.begin / kSkipStep * kSkipStep, range.end};
 }
 
-void AttendBlock(const AttentionShape& shape, const AttentionData& data, const Workspace& space,
-                 size_t batch, size_t head, size_t first, float* scores) {
-  const size_t rows = std::min(kBlockRows, shape.queries - first);
-  const size_t keys = VisibleKeys(shape, first + rows - 1);
-  const float* query =
-      data.query + shape.query.Offset(batch, head) + first * shape.query.row_stride;
-  const float* key = data.key + shape.key.Offset(batch, head);
-  float* output = data.output + shape.output.Offset(batch, head) + first * shape.output.row_stride;
-  Panels key_panels = Panels::InPlace(key, shape.key.column_stride);
-  Panels value_panels =
-      Panels::InPlace(data.value + shape.value.Offset(batch, head), shape.value.row_stride);
-  if (space.is_packed) {
-    const float* packed =
-        data.scratch + (batch * space.groups + head / space.head_group) * space.group_floats;
-    key_panels = Panels::Packed(packed, shape.features);
-    value_panels = Panels::Packed(packed + space.key_floats, shape.keys);
+// The keys or the values of one head.
+struct Matrix {
+  ElementType type;
+  const std::byte* data;
+  size_t stride;
+  size_t width;
+
+  const float* floats() const { return reinterpret_cast<const float*>(data); }
+
+  // Calls `use(rows, stride, first, count)` on float32 runs of rows that cover `range`.
+  void ForEachTile(KeyRange range, float* tile,
+                   FunctionRef<void(const float*, size_t, size_t, size_t)> use) const {
+    if (type == ElementType::kFloat32 || range.begin == range.end) {
+      return use(floats() + range.begin * stride, stride, range.begin, range.end - range.begin);
+    }
+    for (size_t first = range.begin; first < range.end; first += kTileKeys) {
+      const size_t count = std::min(kTileKeys, range.end - first);
+      const size_t run = stride == width ? count : 1;
+      for (size_t i = 0; i < count; i += run) {
+        ConvertElements(type, data + (first + i) * stride * ByteWidth(type), ElementType::kFloat32,
+                        tile + i * width, run * width);
+      }
+      use(tile, width, first, count);
+    }
+  }
+};
+
+// One call of Attend, as one thread sees it.
+class Attender {
+ public:
+  Attender(const AttentionShape& shape, const AttentionData& data, const Workspace& space,
+           size_t thread)
+      : shape_(shape),
+        data_(data),
+        space_(space),
+        tile_(Packed(shape.batch, 0) + thread * space.thread_floats),
+        scores_(tile_ + space.tile_floats) {}
+
+  void PackGroup(size_t batch, size_t head) const {
+    float* keys = Packed(batch, head);
+    float* values = keys + space_.key_floats;
+    if (shape_.key.column_stride != 1) {
+      PackPanels(Keys(batch, head).floats(), shape_.key.column_stride, shape_.features, shape_.keys,
+                 keys);
+    } else {
+      const auto pack = [&](const float* rows, size_t stride, size_t first, size_t count) {
+        PackTransposedPanels(rows, stride, shape_.features, count, keys + first * shape_.features);
+      };
+      Keys(batch, head).ForEachTile({0, shape_.keys}, tile_, pack);
+    }
+    const auto pack = [&](const float* rows, size_t stride, size_t first, size_t count) {
+      // Some of the rows make only a part of each panel.
+      const size_t columns = count == shape_.keys ? shape_.value_features : kPanelColumns;
+      for (size_t n = 0; n < shape_.value_features; n += columns) {
+        PackPanels(rows + n, stride, count, std::min(columns, shape_.value_features - n),
+                   values + n * shape_.keys + first * kPanelColumns);
+      }
+    };
+    Values(batch, head).ForEachTile({0, shape_.keys}, tile_, pack);
   }
 
-  if (space.is_packed || shape.key.column_stride != 1) {
-    Multiply({rows, shape.features, keys, query, shape.query.row_stride, key_panels, scores,
-              space.score_stride});
-  } else {
-    for (size_t row = 0; row < rows; ++row) {
-      DotRows(query + row * shape.query.row_stride, key, shape.key.row_stride, shape.features, keys,
-              scores + row * space.score_stride);
+  void Attend(const Block& block) const {
+    const KeyRange range = RangeOf(shape_, data_.mask, block);
+    Score(block, range);
+    // The division by the sum waits for the output, which has fewer columns.
+    float sums[kBlockRows];
+    for (size_t row = 0; row < block.rows; ++row) sums[row] = Exponentiate(block, row, range);
+    Mix(block, range);
+    for (size_t row = 0; row < block.rows; ++row) {
+      ScaleRow(data_.output + block.Offset(shape_.output, row), shape_.value_features,
+               1 / sums[row]);
     }
   }
 
-  // The division by the sum waits for the output, which has fewer columns.
-  float factors[kBlockRows];
-  for (size_t row = 0; row < rows; ++row) {
-    float* weights = scores + row * space.score_stride;
-    const float* mask = data.mask;
-    if (mask != nullptr)
-      mask += shape.mask.Offset(batch, head) + (first + row) * shape.mask.row_stride;
-    size_t visible = VisibleKeys(shape, first + row);
+ private:
+  float* Packed(size_t batch, size_t head) const {
+    return data_.scratch + (batch * space_.groups + head / space_.head_group) * space_.group_floats;
+  }
+
+  Matrix Keys(size_t batch, size_t head) const {
+    const size_t offset = shape_.key.Offset(batch, head) * ByteWidth(shape_.cache_type);
+    return {shape_.cache_type, data_.key + offset, shape_.key.row_stride, shape_.features};
+  }
+
+  Matrix Values(size_t batch, size_t head) const {
+    const size_t offset = shape_.value.Offset(batch, head) * ByteWidth(shape_.cache_type);
+    return {shape_.cache_type, data_.value + offset, shape_.value.row_stride,
+            shape_.value_features};
+  }
+
+  // A row of scores starts at the first key of `range`.
+  void Score(const Block& block, KeyRange range) const {
+    const Matrix keys = Keys(block.batch, block.first_head);
+    if (space_.is_packed || shape_.key.column_stride != 1) {
+      Panels panels = space_.is_packed
+                          ? Panels::Packed(Packed(block.batch, block.first_head), shape_.features)
+                          : Panels::InPlace(keys.floats(), shape_.key.column_stride);
+      panels.data += range.begin / kPanelColumns * panels.panel_step;
+      Multiply({block.rows, shape_.features, range.end - range.begin,
+                data_.query + block.Offset(shape_.query), block.Stride(shape_.query), panels,
+                scores_, space_.score_stride});
+    } else {
+      keys.ForEachTile(
+          range, tile_, [&](const float* rows, size_t stride, size_t first, size_t count) {
+            for (size_t row = 0; row < block.rows; ++row) {
+              DotRows(data_.query + block.Offset(shape_.query, row), rows, stride, shape_.features,
+                      count, scores_ + row * space_.score_stride + (first - range.begin));
+            }
+          });
+    }
+    if (shape_.softcap == 0) return;
+    const Epilogue cap{.steps = {{{.unary = {UnaryKind::kAffine, shape_.scale / shape_.softcap}},
+                                  {.unary = {UnaryKind::kTanh}}}},
+                       .step_count = 2};
+    ApplySteps(cap, {scores_, space_.score_stride, 0, 0, block.rows, range.end - range.begin});
+  }
+
+  // Turns a row of scores into weights, and gives their sum.
+  float Exponentiate(const Block& block, size_t row, KeyRange range) const {
+    float* weights = scores_ + row * space_.score_stride;
+    const float* mask = data_.mask;
+    if (mask != nullptr) mask += block.Offset(shape_.mask, row) + range.begin;
+    size_t visible =
+        std::clamp(VisibleKeys(shape_, block.query(row)), range.begin, range.end) - range.begin;
     float sum = 1;
     if (visible > 0) {
-      const float max = ScaleAndMask(weights, visible, shape.scale, mask, shape.mask.column_stride);
-      sum = ExpRow(weights, weights, visible, max);
+      const float scale = shape_.softcap != 0 ? shape_.softcap : shape_.scale;
+      float max = ScaleAndMask(weights, visible, scale, mask, shape_.mask.column_stride);
+      const float* sink = data_.sinks != nullptr ? data_.sinks + block.head(row) : nullptr;
+      if (sink != nullptr) max = std::max(max, *sink);
+      sum = ExpRow(weights, weights, visible, max) + (sink != nullptr ? std::exp(*sink - max) : 0);
     }
-    if (shape.nan_as_zero && std::isnan(sum)) {
+    if (shape_.nan_as_zero && std::isnan(sum)) {
       sum = 1;
       visible = 0;
     }
-    if (visible < keys) std::fill(weights + visible, weights + keys, 0.0f);
-    factors[row] = 1 / sum;
+    std::fill(weights + visible, weights + (range.end - range.begin), 0.0f);
+    return sum;
   }
 
-  Multiply({rows, keys, shape.value_features, scores, space.score_stride, value_panels, output,
-            shape.output.row_stride});
-  for (size_t row = 0; row < rows; ++row) {
-    ScaleRow(output + row * shape.output.row_stride, shape.value_features, factors[row]);
+  void Mix(const Block& block, KeyRange range) const {
+    const auto add = [&](Panels values, size_t first, size_t count) {
+      Multiply({.rows = block.rows,
+                .depth = count,
+                .columns = shape_.value_features,
+                .a = scores_ + (first - range.begin),
+                .a_stride = space_.score_stride,
+                .b = values,
+                .c = data_.output + block.Offset(shape_.output),
+                .c_stride = block.Stride(shape_.output),
+                .accumulate = first != range.begin});
+    };
+    if (space_.is_packed) {
+      const float* values = Packed(block.batch, block.first_head) + space_.key_floats;
+      return add(Panels::Packed(values + range.begin * kPanelColumns, shape_.keys), range.begin,
+                 range.end - range.begin);
+    }
+    Values(block.batch, block.first_head)
+        .ForEachTile(range, tile_,
+                     [&](const float* rows, size_t stride, size_t first, size_t count) {
+                       add(Panels::InPlace(rows, stride), first, count);
+                     });
   }
-}
+
+  const AttentionShape& shape_;
+  const AttentionData& data_;
+  const Workspace& space_;
+  float* tile_;
+  float* scores_;
+};
 
 }  // namespace
 
@@ -167,30 +323,36 @@ size_t AttentionScratchBytes(const AttentionShape& shape) {
   const Workspace space(shape);
   return CheckedBytes(
       {uint64_t{CheckedBytes({shape.batch, space.groups, space.group_floats, sizeof(float)})} +
-       CheckedBytes({ThreadCount(), kBlockRows, space.score_stride, sizeof(float)})});
+       CheckedBytes({ThreadCount(), space.thread_floats, sizeof(float)})});
 }
 
 void Attend(const AttentionShape& shape, const AttentionData& data) {
   const Workspace space(shape);
-  const size_t groups = shape.batch * space.groups;
   const size_t width = shape.features + shape.value_features;
-  ParallelFor(groups, ItemCost({shape.keys, width, 4}), [&](size_t begin, size_t end, size_t) {
-    for (size_t group = begin; group < end; ++group) PackGroup(shape, data, space, group);
-  });
+  ParallelFor(shape.batch * space.groups, ItemCost({shape.keys, width, 4}),
+              [&](size_t begin, size_t end, size_t thread) {
+                const Attender attender(shape, data, space, thread);
+                for (size_t group = begin; group < end; ++group) {
+                  attender.PackGroup(group / space.groups, group % space.groups * space.head_group);
+                }
+              });
 
-  const size_t blocks = CeilDivide(shape.queries, kBlockRows);
+  const bool spans_heads = space.is_narrow && !space.is_packed && shape.query.head_group == 1;
+  const size_t heads_at_once = spans_heads ? space.head_group : 1;
+  const size_t rows = heads_at_once * shape.queries;
+  const size_t matrices = shape.heads / heads_at_once;
+  const size_t blocks = CeilDivide(rows, kBlockRows);
   const size_t cost =
-      ItemCost({std::clamp(shape.queries, kMinQueriesToPack, kBlockRows), shape.keys, width});
-  ParallelFor(
-      shape.batch * shape.heads * blocks, cost, [&](size_t begin, size_t end, size_t thread) {
-        float* scores =
-            data.scratch + groups * space.group_floats + thread * kBlockRows * space.score_stride;
-        for (size_t item = begin; item < end; ++item) {
-          const size_t matrix = item / blocks;
-          AttendBlock(shape, data, space, matrix / shape.heads, matrix % shape.heads,
-                      item % blocks * kBlockRows, scores);
-        }
-      });
+      ItemCost({std::clamp(rows, kMinQueriesToPack, kBlockRows), shape.keys, width});
+  ParallelFor(shape.batch * matrices * blocks, cost, [&](size_t begin, size_t end, size_t thread) {
+    const Attender attender(shape, data, space, thread);
+    for (size_t item = begin; item < end; ++item) {
+      const size_t head = item / blocks % matrices * heads_at_once;
+      const size_t first = item % blocks * kBlockRows;
+      attender.Attend({item / blocks / matrices, head + (spans_heads ? first : 0),
+                       spans_heads ? 0 : first, std::min(kBlockRows, rows - first), spans_heads});
+    }
+  });
 }
 
 }  // namespace sanderling

@@ -1,9 +1,13 @@
-// softmax(scale * Q K' + mask) V in float32, a few rows of scores at a time.
+// softmax(scale * Q K' + mask) V in float32, a few rows of scores at a time. Keys at either end
+// that the mask gives -infinity are not read, so a window or a half-empty cache costs what it
+// holds.
 #ifndef SANDERLING_KERNELS_ATTENTION_ATTENTION_H_
 #define SANDERLING_KERNELS_ATTENTION_ATTENTION_H_
 
 #include <cstddef>
 #include <cstdint>
+
+#include "tensor/element_type.h"
 
 namespace sanderling {
 
@@ -40,13 +44,17 @@ struct AttentionShape {
   float scale;
   Causality causality;
   bool nan_as_zero;  // Whether a row whose softmax is NaN, as when all is masked, gives zeros.
+  float softcap;     // Unless it is 0, tanh bends the scaled scores to stay within it.
+  // Of the key and the value. Other than float32, their columns must be adjacent.
+  ElementType cache_type;
 };
 
 struct AttentionData {
   const float* query;
-  const float* key;
-  const float* value;
-  const float* mask;  // May be null.
+  const std::byte* key;
+  const std::byte* value;
+  const float* mask;   // May be null.
+  const float* sinks;  // For each head, a score that takes its share and has no value. May be null.
   float* output;
   float* scratch;
 };

@@ -38,7 +38,8 @@ size_t GroupSize(const BlockFormat& format) {
 }
 size_t PaddedDepth(const BlockFormat& format) { return format.blocks() * format.block_size; }
 bool Rounds(const BlockProduct& product) {
-  return product.may_round && product.rows <= kMaxRoundedRows;
+  return product.may_round && product.rows <= kMaxRoundedRows &&
+         product.format.codebook == Codebook::kIntegers;
 }
 
 // Four columns of the header of a block.
@@ -165,6 +166,42 @@ void Unpack(const BlockFormat& format, const std::byte* panel, float* to) {
   }
 }
 
+// Likewise. Each of a float's four bytes is looked up for 16 codes at once.
+void UnpackCodes(const BlockFormat& format, const std::byte* panel, float* to) {
+  constexpr hn::Full128<uint8_t> kU8;
+  hn::Vec128<uint8_t> tables[4];
+  hn::LoadInterleaved4(kU8, reinterpret_cast<const uint8_t*>(ValuesOf(format.codebook).data()),
+                       tables[0], tables[1], tables[2], tables[3]);
+  // From four columns of four bytes to four bytes of four columns.
+  const auto by_byte =
+      hn::Dup128VecFromValues(kU8, 0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
+  for (size_t block = 0; block < format.blocks(); ++block) {
+    const auto* scales = reinterpret_cast<const float*>(panel);
+    const auto* bytes = reinterpret_cast<const uint8_t*>(panel + HeaderBytes(format));
+#pragma clang loop unroll(disable)
+    for (size_t i = 0; i < format.block_size / 4; ++i) {
+      const size_t side = i % 2 * kLanes;
+      const F32x4 scale = Load4(scales + side);
+      const auto codes = hn::TableLookupBytes(hn::LoadU(kU8, bytes + i * 16), by_byte);
+      Unroll<2>([&](auto nibble) SANDERLING_INLINE_LAMBDA {
+        const auto at = nibble == 0 ? hn::And(codes, hn::Set(kU8, 15)) : hn::ShiftRight<4>(codes);
+        const auto plane = [&](size_t byte) { return hn::TableLookupBytes(tables[byte], at); };
+        float* rows = to + (i / 2 * 8 + 2 * nibble) * kPanelColumns + side;
+        // A lane's bytes start at its weights 0, 4, 1 and 5.
+        const auto store = [&](auto low, auto high, size_t row) SANDERLING_INLINE_LAMBDA {
+          Store4(hn::BitCast(kF32, hn::ZipLower(low, high)) * scale, rows + row * kPanelColumns);
+          Store4(hn::BitCast(kF32, hn::InterleaveUpper(kU16, low, high)) * scale,
+                 rows + (row + 4) * kPanelColumns);
+        };
+        store(hn::ZipLower(kU16, plane(0), plane(1)), hn::ZipLower(kU16, plane(2), plane(3)), 0);
+        store(hn::ZipUpper(kU16, plane(0), plane(1)), hn::ZipUpper(kU16, plane(2), plane(3)), 1);
+      });
+    }
+    panel += format.block_bytes();
+    to += format.block_size * kPanelColumns;
+  }
+}
+
 void MultiplyFewRows(const BlockProduct& product) {
   const BlockFormat& format = product.format;
   const size_t group_size = GroupSize(format);
@@ -201,7 +238,9 @@ void MultiplyFewRows(const BlockProduct& product) {
 void MultiplyManyRows(const BlockProduct& product) {
   const BlockFormat& format = product.format;
   const size_t panel_floats = PaddedDepth(format) * kPanelColumns;
-  const auto unpack = PackedBits(format) == 4 ? Unpack<4> : Unpack<8>;
+  const auto unpack = format.codebook != Codebook::kIntegers ? UnpackCodes
+                      : PackedBits(format) == 4              ? Unpack<4>
+                                                             : Unpack<8>;
   const size_t cost = ItemCost({product.rows + 4, format.depth, kPanelColumns});
   ParallelFor(format.panels(), cost, [&](size_t begin, size_t end, size_t thread) {
     float* floats =
@@ -229,6 +268,18 @@ void MultiplyManyRows(const BlockProduct& product) {
 }
 
 }  // namespace
+
+const std::array<float, 16>& ValuesOf(Codebook codebook) {
+  static constexpr std::array<float, 16> kFloat4{
+      0, 1 / 192.0f,  2 / 3.0f,  1,  1 / 3.0f,  0.5f,  1 / 6.0f,  0.25f,
+      0, -1 / 192.0f, -2 / 3.0f, -1, -1 / 3.0f, -0.5f, -1 / 6.0f, -0.25f};
+  static constexpr std::array<float, 16> kNormalFloat4{
+      -1,           -0.6961928f,  -0.52507305f,  -0.39491749f,
+      -0.28444138f, -0.18477343f, -0.091050036f, 0,
+      0.0795803f,   0.1609302f,   0.2461123f,    0.33791524f,
+      0.44070983f,  0.562617f,    0.72295684f,   1};
+  return codebook == Codebook::kFloat4 ? kFloat4 : kNormalFloat4;
+}
 
 size_t BlockFormat::blocks() const { return CeilDivide(depth, block_size); }
 size_t BlockFormat::panels() const { return CeilDivide(columns, kPanelColumns); }

@@ -2,12 +2,20 @@
 #ifndef SANDERLING_KERNELS_PRODUCTS_BLOCK_PRODUCT_H_
 #define SANDERLING_KERNELS_PRODUCTS_BLOCK_PRODUCT_H_
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
 #include "kernels/elementwise/epilogue.h"
 
 namespace sanderling {
+
+// What the 16 codes of a weight stand for, before its scale. Those of bitsandbytes are not evenly
+// spaced: its floats of four bits, and the quantiles of a normal distribution.
+enum class Codebook : uint8_t { kIntegers, kFloat4, kNormalFloat4 };
+
+// Not for kIntegers.
+const std::array<float, 16>& ValuesOf(Codebook codebook);
 
 // Packed weights are panels of eight columns. A panel is a run of blocks, and a block is its eight
 // float scales, its eight float zero points if it has any, and then its weights.
@@ -18,6 +26,8 @@ struct BlockFormat {
   size_t bits;        // Of a weight as given: 2, 4 or 8. Those of 2 are packed as 4.
   // Without them, zero is the middle of the unsigned range.
   bool has_zero_points;
+  // Any other needs 4 bits, and has no zero points.
+  Codebook codebook = Codebook::kIntegers;
 
   size_t blocks() const;
   size_t panels() const;

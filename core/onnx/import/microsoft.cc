@@ -79,13 +79,13 @@ Wires ImportEmbedLayerNorm(const SourceNode& node) {
 }
 
 Wire Activated(const SourceNode& node, Wire x, float alpha, float beta) {
-  constexpr UnaryKind kKinds[] = {kRelu,        kSigmoid,   kTanh,           kLeakyRelu,
-                                  kHardSigmoid, kHardSwish, kClamp,          kElu,
-                                  kSoftplus,    kSoftsign,  kThresholdedRelu};
+  constexpr UnaryKind kKinds[] = {
+      kRelu,  kSigmoid, kTanh,     kLeakyRelu, kHardSigmoid,     kHardSwish,
+      kClamp, kElu,     kSoftplus, kSoftsign,  kThresholdedRelu, kSelu};
   if (!node.Has("activation")) return x;
   const size_t choice =
       node.Choice("activation", {"Relu", "Sigmoid", "Tanh", "LeakyRelu", "HardSigmoid", "HardSwish",
-                                 "Clip", "Elu", "Softplus", "Softsign", "ThresholdedRelu"});
+                                 "Clip", "Elu", "Softplus", "Softsign", "ThresholdedRelu", "Selu"});
   return Apply(node.builder(), {kKinds[choice], alpha, beta}, x);
 }
 
@@ -110,7 +110,7 @@ Wires ImportFusedConv(const SourceNode& node) {
 
 Wires ImportFusedGemm(const SourceNode& node) {
   return {Activated(node, ImportAs("Gemm", node, 3), node.Float("activation_alpha", 0),
-                    node.Float("activation_beta", 0))};
+                    node.Float("activation_beta", node.Float("activation_gamma", 0)))};
 }
 
 Wire ProductOperand(const SourceNode& node, size_t index, bool transposed, bool batch_transposed) {

@@ -11,12 +11,15 @@ ImportRows ConstantsImports();
 ImportRows ContainersImports();
 ImportRows ControlFlowImports();
 ImportRows ElementwiseImports();
+ImportRows ExpertsImports();
+ImportRows GroupQueryAttentionImports();
 ImportRows IndexingImports();
 ImportRows LinearAlgebraImports();
+ImportRows LinearAttentionImports();
 ImportRows LinearModelsImports();
-ImportRows MicrosoftAttentionImports();
 ImportRows MicrosoftImports();
 ImportRows MovementImports();
+ImportRows MultiHeadAttentionImports();
 ImportRows NormalizationImports();
 ImportRows PackedCodesImports();
 ImportRows PoolingImports();
@@ -27,6 +30,7 @@ ImportRows RandomImports();
 ImportRows RecurrentImports();
 ImportRows ReductionsImports();
 ImportRows ResizeImports();
+ImportRows RotaryImports();
 ImportRows SamplingImports();
 ImportRows SignalImports();
 ImportRows SparseMergeImports();
@@ -43,12 +47,15 @@ constexpr ImportRows (*kFamilies[])() = {
     ContainersImports,
     ControlFlowImports,
     ElementwiseImports,
+    ExpertsImports,
+    GroupQueryAttentionImports,
     IndexingImports,
     LinearAlgebraImports,
+    LinearAttentionImports,
     LinearModelsImports,
-    MicrosoftAttentionImports,
     MicrosoftImports,
     MovementImports,
+    MultiHeadAttentionImports,
     NormalizationImports,
     PackedCodesImports,
     PoolingImports,
@@ -59,6 +66,7 @@ constexpr ImportRows (*kFamilies[])() = {
     RecurrentImports,
     ReductionsImports,
     ResizeImports,
+    RotaryImports,
     SamplingImports,
     SignalImports,
     SparseMergeImports,

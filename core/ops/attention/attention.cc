@@ -2,10 +2,12 @@
 
 #include <utility>
 
+#include "ops/operands.h"
+
 namespace sanderling {
 namespace {
 
-enum Operand : uint8_t { kQuery, kKey, kValue, kMask };
+enum Operand : uint8_t { kQuery, kKey, kValue, kMask, kSinks };
 enum Axis : uint8_t { kBatch, kHeads, kPositions, kFeatures };
 
 using Sizes = std::array<Dim, 4>;
@@ -56,7 +58,8 @@ Facts Attention::Infer(const Inputs& in) const {
   for (const Operand operand : {kQuery, kKey, kValue, kMask}) {
     const Fact& fact = in[operand];
     if (operand == kMask && fact.is_none()) continue;
-    Require(fact.type() == ElementType::kFloat32 &&
+    const bool is_cache = operand == kKey || operand == kValue;
+    Require(fact.type() == (is_cache ? in[kKey].type() : ElementType::kFloat32) &&
                 (!fact.has_rank() || (operand == kMask ? fact.rank() <= 4 : fact.rank() == 4)),
             "attention takes float32 tensors of rank 4, not {}", fact);
   }
@@ -76,6 +79,7 @@ Facts Attention::Infer(const Inputs& in) const {
     sizes[kBatch] = Broadcast(sizes[kBatch], other[kBatch]);
     sizes[kHeads] = CommonHeads(sizes[kHeads], other[kHeads]);
   }
+  RequireSizes(in[kSinks], {sizes[kHeads]}, "the sinks");
   sizes[kFeatures] = value[kFeatures];
 
   Dims dims(sizes.size());
@@ -102,6 +106,8 @@ Kernel Attention::Prepare(const Inputs& in, const Facts& out) const {
       .scale = options_.scale,
       .causality = options_.causality,
       .nan_as_zero = options_.nan_as_zero,
+      .softcap = options_.softcap,
+      .cache_type = in[kKey].type(),
   };
   const auto run = [this, planned = shape](const Call& call) {
     AttentionShape shape = planned;
@@ -112,8 +118,8 @@ Kernel Attention::Prepare(const Inputs& in, const Facts& out) const {
           LayoutOf(input.shape(), input.StoredShape(), options_.inputs[operand], shape.heads);
     }
     if (shape.features <= 1) shape.key.column_stride = 1;
-    Attend(shape, {call.in<float>(kQuery), call.in<float>(kKey), call.in<float>(kValue),
-                   call.in<float>(kMask), call.out<float>(), call.scratch<float>()});
+    Attend(shape, {call.in<float>(kQuery), call.in(kKey), call.in(kValue), call.in<float>(kMask),
+                   call.in<float>(kSinks), call.out<float>(), call.scratch<float>()});
   };
   return Kernel(run).WithScratch(AttentionScratchBytes(shape)).Pausable();
 }

@@ -21,11 +21,15 @@ struct AttentionOptions {
   // Of the query, the key and the value. The features are last; in the key, the positions may be.
   std::array<AxisOrder, 3> inputs{kHeadsFirst, kHeadsFirst, kHeadsFirst};
   AxisOrder output = kHeadsFirst;
+  // Unless it is 0, a scaled score `s` becomes `softcap * tanh(s / softcap)` before it is masked.
+  float softcap = 0;
 };
 
 // softmax(scale * query key' + mask) value, without the full matrix of scores. Inputs: the query,
 // the key and the value, and optionally a mask that broadcasts with [batch, heads, queries, keys].
-// All are float32. An operand with fewer heads shares each among consecutive ones of the others.
+// An operand with fewer heads shares each among consecutive ones of the others. An optional fifth
+// has a sink for each head: one more score, whose value is zero. All are float32, though the CPU's
+// lowering may leave a key and a value whose features are last in the type that they are stored in.
 class Attention final : public Op {
  public:
   explicit Attention(const AttentionOptions& options)

@@ -1,39 +1,45 @@
 #include "ops/attention/linear_attention.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <cstring>
 
+#include "base/checked.h"
+#include "base/thread_pool.h"
 #include "kernels/attention/linear_attention.h"
 #include "ops/operands.h"
 
 namespace sanderling {
 
-LinearAttention::LinearAttention(int64_t query_heads, int64_t key_heads, float scale)
-    : Op("LinearAttention"), query_heads_(query_heads), key_heads_(key_heads), scale_(scale) {}
+LinearAttention::LinearAttention(int64_t query_heads, int64_t heads, float scale)
+    : Op("LinearAttention"), query_heads_(query_heads), heads_(heads), scale_(scale) {}
 
 Facts LinearAttention::Infer(const Inputs& in) const {
-  Require(query_heads_ > 0 && key_heads_ > 0 && query_heads_ % key_heads_ == 0,
-          "q_num_heads ({}) must be a positive multiple of kv_num_heads ({})", query_heads_,
-          key_heads_);
+  Require(query_heads_ > 0 && heads_ > 0 &&
+              std::max(query_heads_, heads_) % std::min(query_heads_, heads_) == 0,
+          "one of q_num_heads ({}) and kv_num_heads ({}) must be a positive multiple of the other",
+          query_heads_, heads_);
   const Fact query = Ranked(in[0], 3, "the query");
   const Dim batch = query.dim(0);
   const Dim steps = query.dim(1);
   const Dim key_size = query.dim(2) / query_heads_;
-  const Dim value_size = Ranked(in[2], 3, "the value").dim(2) / key_heads_;
+  const Dim value_size = Ranked(in[2], 3, "the value").dim(2) / heads_;
   Require(key_size != 0, "the query has no elements for a head");
   RequireSizes(query, {batch, steps, key_size * query_heads_}, "the query");
-  RequireSizes(in[1], {batch, steps, key_size * key_heads_}, "the key");
-  RequireSizes(in[2], {batch, steps, value_size * key_heads_}, "the value");
-  const Fact state(query.type(), {batch, key_heads_, key_size, value_size});
+  const Dim keys = Ranked(in[1], 3, "the key").dim(2) / key_size;
+  Require(keys != 0 && MayEqual(heads_ / keys * keys, heads_), "{} heads cannot share {} keys",
+          heads_, keys);
+  RequireSizes(in[1], {batch, steps, key_size * keys}, "the key");
+  RequireSizes(in[2], {batch, steps, value_size * heads_}, "the value");
+  const Fact state(query.type(), {batch, heads_, key_size, value_size});
   RequireSizes(in[3], state.dims(), "past_state");
   const auto require_either = [&](const Fact& fact, Dim narrow, Dim wide, const char* role) {
     const bool is_narrow = MayEqual(Ranked(fact, 3, role).dim(2), narrow);
     RequireSizes(fact, {batch, steps, is_narrow ? narrow : wide}, role);
   };
-  if (in.has(4)) require_either(in[4], key_heads_, key_size * key_heads_, "decay");
-  if (in.has(5)) require_either(in[5], 1, key_heads_, "beta");
-  return {Fact(query.type(), {batch, steps, value_size * query_heads_}), state};
+  if (in.has(4)) require_either(in[4], heads_, key_size * heads_, "decay");
+  if (in.has(5)) require_either(in[5], 1, heads_, "beta");
+  return {Fact(query.type(), {batch, steps, value_size * std::max(query_heads_, heads_)}), state};
 }
 
 Kernel LinearAttention::Prepare(const Inputs& in, const Facts& out) const {
@@ -43,21 +49,19 @@ Kernel LinearAttention::Prepare(const Inputs& in, const Facts& out) const {
   const LinearAttentionJob job{state.Count(0, 1),
                                in[0].shape().Count(1, 2),
                                heads,
-                               static_cast<size_t>(query_heads_ / key_heads_),
+                               static_cast<size_t>(query_heads_),
+                               in[1].shape().Count(2) / key_size,
                                key_size,
                                state.Count(3),
                                in.has(4) ? in[4].shape().Count(2) / heads : 0,
                                in.has(5) ? in[5].shape().Count(2) : 0,
                                scale_ != 0 ? scale_ : 1 / std::sqrt(static_cast<float>(key_size))};
-  return [job](const Call& call) {
-    if (call.has(3)) {
-      std::memcpy(call.out(1), call.in(3), call.output(1).byte_size());
-    } else {
-      std::memset(call.out(1), 0, call.output(1).byte_size());
-    }
+  const auto run = [job](const Call& call) {
     AttendLinearly(job, {call.in<float>(0), call.in<float>(1), call.in<float>(2), call.in<float>(4),
-                         call.in<float>(5), call.out<float>(1), call.out<float>(0)});
+                         call.in<float>(5), call.in<float>(3), call.out<float>(1),
+                         call.out<float>(0), call.scratch<float>()});
   };
+  return Kernel(run).WithScratch(CheckedBytes({ThreadCount(), key_size, sizeof(float)})).Pausable();
 }
 
 }  // namespace sanderling

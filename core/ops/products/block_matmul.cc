@@ -3,8 +3,10 @@
 #include <utility>
 
 #include "base/checked.h"
+#include "ops/elementwise/cast.h"
 #include "ops/elementwise/elementwise.h"
 #include "ops/movement/concat.h"
+#include "ops/movement/slice.h"
 #include "ops/movement/views.h"
 #include "ops/operands.h"
 #include "ops/shapes/shape_queries.h"
@@ -23,20 +25,25 @@ void CheckBits(int64_t bits) {
 
 }  // namespace
 
+void RequireBlocks(const BlockFormat& format, size_t matrices, const Fact& weights,
+                   const Fact& scales, const Fact& zero_points) {
+  const Dim blocks = Dim(matrices) * format.columns * format.blocks();
+  const auto require = [&](const Fact& fact, ElementType type, Dim count, const char* role) {
+    Require(fact.is_none() || (fact.type() == type && MayEqual(fact.count(), count)),
+            "the {} are {}, but must be {} elements of {}", role, fact, count, type);
+  };
+  require(weights, kUint8, blocks * (format.block_size * format.bits / 8), "packed weights");
+  require(scales, kFloat32, blocks, "scales");
+  require(zero_points, kFloat32, blocks, "zero points");
+}
+
 BlockMatMul::BlockMatMul(const BlockFormat& format, bool may_round)
     : FusingOp("BlockMatMul", kInputCount, {.weights = InputSet(kWeights, kScales, kZeroPoints)}),
       format_(format),
       may_round_(may_round) {}
 
 Facts BlockMatMul::Infer(const Inputs& in) const {
-  const Dim blocks = Dim(format_.columns) * format_.blocks();
-  const auto require = [&](const Fact& fact, ElementType type, Dim count, const char* role) {
-    Require(fact.is_none() || (fact.type() == type && MayEqual(fact.count(), count)),
-            "the {} are {}, but must be {} elements of {}", role, fact, count, type);
-  };
-  require(in[kWeights], kUint8, blocks * (format_.block_size * format_.bits / 8), "packed weights");
-  require(in[kScales], kFloat32, blocks, "scales");
-  require(in[kZeroPoints], kFloat32, blocks, "zero points");
+  RequireBlocks(format_, 1, in[kWeights], in[kScales], in[kZeroPoints]);
   Require(in[kX].type() == kFloat32 && (!in.has(kBias) || in[kBias].type() == kFloat32),
           "the activations and the bias must be floats");
   RequireSizes(in[kBias], {format_.columns}, "the bias");
@@ -83,7 +90,7 @@ BlockFormat BlockWeights::format() const {
   Require(depth > 0 && columns > 0 && Shape{depth, columns}.Count() > 0,
           "the weights cannot have {} rows and {} columns", depth, columns);
   return {static_cast<size_t>(depth), static_cast<size_t>(columns), static_cast<size_t>(block_size),
-          static_cast<size_t>(bits), zero_points != nullptr};
+          static_cast<size_t>(bits),  zero_points != nullptr,       codebook};
 }
 
 Wire BlockMatrixProduct(Builder& builder, Wire a, const BlockWeights& b, Wire bias,
@@ -104,6 +111,24 @@ Wire UnpackedFields(Builder& builder, Wire bytes, int64_t bits) {
   const Wire length = Apply(builder, BinaryKind::kMul, SizeOfAxis(builder, bytes, -1),
                             builder.Constant(Ints{8 / bits}));
   return Reshaped(builder, fields, Concatenated(builder, {SizesOf(builder, bytes, 0, -1), length}));
+}
+
+Wire FloatFields(Builder& builder, Wire bytes, int64_t bits, int64_t count) {
+  return CastTo(builder, Sliced(builder, UnpackedFields(builder, bytes, bits), -1, 0, count),
+                kFloat32);
+}
+
+Wire PackedFields(Builder& builder, Wire fields, int64_t bits) {
+  CheckBits(bits);
+  if (bits == 8) return fields;
+  Wire bytes = Sliced(builder, fields, -1, 0, INT64_MAX, 8 / bits);
+  for (int64_t i = 1; i < 8 / bits; ++i) {
+    const Wire field =
+        Apply(builder, BinaryKind::kShiftLeft, Sliced(builder, fields, -1, i, INT64_MAX, 8 / bits),
+              ScalarLike(builder, fields, i * bits));
+    bytes = Apply(builder, BinaryKind::kOr, bytes, field);
+  }
+  return bytes;
 }
 
 }  // namespace sanderling

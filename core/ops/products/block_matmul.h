@@ -20,10 +20,15 @@ struct BlockWeights {
   Wire weights;      // uint8, with whole blocks of packed weights, low bits first.
   Wire scales;       // float32, one for each block.
   Wire zero_points;  // Likewise, or null for the middle of the range.
+  Codebook codebook = Codebook::kIntegers;
 
   // Fails if the sizes make no format.
   BlockFormat format() const;
 };
+
+// Fails unless the three may be the operands of so many matrices of `format`.
+void RequireBlocks(const BlockFormat& format, size_t matrices, const Fact& weights,
+                   const Fact& scales, const Fact& zero_points);
 
 // What BlockMatrixProduct adds.
 class BlockMatMul final : public FusingOp {
@@ -56,6 +61,10 @@ Wire BlockMatrixProduct(Builder& builder, Wire a, const BlockWeights& b, Wire bi
 // The fields of `bits` bits in a uint8 tensor, each as a uint8, along the last axis and low bits
 // first.
 Wire UnpackedFields(Builder& builder, Wire bytes, int64_t bits);
+// The first `count` of them, as float32.
+Wire FloatFields(Builder& builder, Wire bytes, int64_t bits, int64_t count);
+// Undoes UnpackedFields.
+Wire PackedFields(Builder& builder, Wire fields, int64_t bits);
 
 }  // namespace sanderling
 

@@ -6,7 +6,6 @@
 #include "ops/integer/quantize.h"
 #include "ops/movement/expand.h"
 #include "ops/movement/pad.h"
-#include "ops/movement/slice.h"
 #include "ops/movement/transpose.h"
 #include "ops/movement/views.h"
 #include "ops/products/block_matmul.h"
@@ -35,12 +34,6 @@ Wire Unsigned(Builder& builder, Wire x) {
   x = CastTo(builder, x, kUint8);
   if (!IsSignedInteger(type)) return x;
   return Apply(builder, kAdd, x, ScalarLike(builder, x, 1 << (BitWidth(type) - 1)));
-}
-
-Wire PackedNibbles(Builder& builder, Wire x) {
-  const Wire high =
-      Apply(builder, kShiftLeft, Sliced(builder, x, 1, 1, INT64_MAX, 2), ScalarLike(builder, x, 4));
-  return Apply(builder, kOr, Sliced(builder, x, 1, 0, INT64_MAX, 2), high);
 }
 
 }  // namespace
@@ -77,7 +70,7 @@ Wire OnBlockWeights(Match& m, bool may_round) {
   };
   const Ints padding{0, 0, 0, RoundUp(b.depth, b.block_size) - b.depth};
   b.weights = m.Add<Pad>({Unsigned(m, by_column(m[weights])), m.Constant(padding)});
-  if (bits == 4) b.weights = PackedNibbles(m, b.weights);
+  b.weights = PackedFields(m, b.weights, bits);
   b.scales = by_block(m[scales]);
   if (zero != nullptr) {
     b.zero_points = CastTo(m, Unsigned(m, by_block(zero)), kFloat32);

@@ -22,6 +22,22 @@ every element type that its schema allows, except the complex types. A version h
 until the next one listed. [The optimiser](optimiser.md) describes the operators of `ai.sanderling`.
 )";
 
+constexpr char kRefusedParts[] = R"(
+So are these parts of onnxruntime's decoder layers.
+
+| Operator | Refused |
+|---|---|
+| Attention, QAttention | `do_rotary`, `rotary_embedding_dim`, `past_present_share_buffer`, `past_sequence_length`, a mask of rank 4 |
+| MultiHeadAttention | `cache_indirection`, the output `qk` |
+| GroupQueryAttention | `qk_output` |
+| RotaryEmbedding | a `scale` other than 1 |
+| LinearAttention | `state_window` |
+| CausalConvWithState | an `ndim` other than 1, `state_window`, and what the schema keeps for CUDA |
+| GatedAdd | `gate_weight` |
+| MoE, QMoE | `use_sparse_mixer`, `swiglu_limit_after_activation`, `weights_prepacked`, weights other than integers of 2, 4 or 8 bits in QMoE |
+| MatMulNBits | `weight_prepacked`, a `g_idx` that is no constant |
+)";
+
 std::string VersionsOf(std::string_view name) {
   std::string list;
   for (const Schema& schema : SchemasOf(name)) AppendItem(list, Format("{}", schema.since));
@@ -48,7 +64,7 @@ std::string Page() {
   }
   page += "\n## Not supported\n\nA model that uses one of these is refused, by name.\n\n";
   for (const std::string_view name : missing) page += Format("- {}\n", name);
-  return page;
+  return page + kRefusedParts;
 }
 
 TEST_CASE("no operator has two import rows") {

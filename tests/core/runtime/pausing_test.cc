@@ -50,6 +50,10 @@ TEST_CASE("A product can pause") {
   ExpectPauses("MatMulInteger", {Bytes({300, 260}), Bytes({260, 70})});
   ExpectPauses("com.microsoft.MatMulNBits", {Reals({40, 128}), Bytes({96, 4, 16}), Reals({384})},
                {{"K", 128}, {"N", 96}, {"block_size", 32}});
+  ExpectPauses("com.microsoft.QMoE",
+               {Reals({40, 64}), Reals({40, 3}), Bytes({3, 96, 32}), Reals({3, 96}), Reals({3, 96}),
+                Bytes({3, 64, 48}), Reals({3, 64})},
+               {{"k", 2}});
 }
 
 TEST_CASE("A convolution can pause") {
@@ -65,6 +69,9 @@ TEST_CASE("A convolution can pause") {
 TEST_CASE("Attention can pause") {
   const Tensor heads = Reals({1, 3, 90, 16});
   ExpectPauses("Attention", {heads, heads, heads});
+  const Tensor steps = Reals({1, 90, 8 * 32});
+  ExpectPauses("com.microsoft.LinearAttention", {steps, steps, steps},
+               {{"q_num_heads", 8}, {"kv_num_heads", 8}, {"update_rule", "linear"}});
 }
 
 }  // namespace

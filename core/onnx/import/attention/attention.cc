@@ -7,15 +7,10 @@
 
 #include "onnx/import/attention/parts.h"
 #include "onnx/import/row.h"
-#include "ops/attention/linear_attention.h"
-#include "ops/convolution/conv.h"
 #include "ops/elementwise/cast.h"
 #include "ops/elementwise/elementwise.h"
-#include "ops/indexing/gather.h"
 #include "ops/movement/concat.h"
 #include "ops/movement/pad.h"
-#include "ops/movement/slice.h"
-#include "ops/movement/transpose.h"
 #include "ops/movement/views.h"
 #include "ops/operands.h"
 #include "ops/reduction/reduce.h"
@@ -213,76 +208,9 @@ Wires ImportFlexAttention(const SourceNode& node) {
       GroupedProduct(builder, CastTo(builder, modified("prob_mod", shares), type), node.input(2))};
 }
 
-Wires ImportRotaryEmbedding(const SourceNode& node) {
-  Builder& builder = node.builder();
-  const bool is_packed = HasPackedHeads(node, "num_heads");
-  const Wire x = node.input(0);
-  const auto angles = [&](size_t input) {
-    Wire cache = node.input(input);
-    if (node.input(3) != nullptr) cache = builder.Add<Gather>({cache, node.input(3)});
-    Ranked(cache->fact, 3, "the cached angles of the positions");
-    return Unsqueezed(builder, cache, {is_packed ? 2 : 1});
-  };
-  if (!is_packed) Ranked(x->fact, 4, "X");
-  const Wire heads = is_packed ? Unpacked(builder, x, node.Int("num_heads")) : x;
-  const Wire turned = Rotated(builder, heads, angles(1), angles(2),
-                              node.Int("rotary_embedding_dim"), node.Flag("interleaved"));
-  return {Reshaped(builder, turned, SizesOf(builder, x))};
-}
-
-Wires ImportLinearAttention(const SourceNode& node) {
-  Builder& builder = node.builder();
-  const size_t rule = node.Choice("update_rule", {"linear", "gated", "delta", "gated_delta"});
-  Require(
-      (node.input(4) != nullptr) == (rule % 2 == 1) && (node.input(5) != nullptr) == (rule >= 2),
-      "decay goes with the gated rules and beta with the delta rules, but the rule is {}",
-      node.String("update_rule"));
-  Wires inputs = node.inputs();
-  for (Wire& input : inputs) {
-    if (input != nullptr) input = ImplicitCastTo(builder, input, ElementType::kFloat32);
-  }
-  const Wires outputs =
-      builder.AddNode(MakeOp<LinearAttention>(node.Int("q_num_heads"), node.Int("kv_num_heads"),
-                                              node.Float("scale")),
-                      inputs);
-  return {ImplicitCastTo(builder, outputs[0], node.input(0)->fact.type()),
-          ImplicitCastTo(builder, outputs[1],
-                         node.input(node.input(3) != nullptr ? 3 : 0)->fact.type())};
-}
-
-Wires ImportCausalConvWithState(const SourceNode& node) {
-  Builder& builder = node.builder();
-  const Wire x = node.input(0);
-  const Wire weights = node.input(1);
-  const Fact filter = Ranked(weights->fact, 3, "the weights");
-  const Fact input = Ranked(x->fact, 3, "the input");
-  const Dim channels = Unify(filter.dim(0), input.dim(1));
-  if (!channels.is_integer()) Fail(ErrorCode::kUnsupported, "the channels must be known at load");
-  RequireSizes(filter, {input.dim(1), 1, filter.dim(2)}, "the weights");
-  Wire history = nullptr;
-  if (const Wire past = node.input(3)) {
-    RequireSizes(past->fact, {input.dim(0), channels, filter.dim(2) - 1}, "past_state");
-    history = Concatenated(builder, {past, x}, 2);
-  } else {
-    const Wire carried = Apply(builder, BinaryKind::kSub, SizeOfAxis(builder, weights, 2),
-                               builder.Constant(Ints{1}));
-    const Wire amounts = Concatenated(builder, {carried, builder.Constant(Ints{0})});
-    history = builder.Add<Pad>({x, amounts, nullptr, builder.Constant(Ints{2})});
-  }
-  Wire y = builder.Add<Conv>({ChannelsLast(builder, history, 3), weights, node.input(2)}, Window{},
-                             channels.value());
-  if (node.Choice("activation", {"none", "silu", "swish"}) != 0)
-    y = Apply(builder, {UnaryKind::kSwish, 1}, y);
-  return {ChannelsFirst(builder, y, 3), Sliced(builder, history, 2, SizeOfAxis(builder, x, 2),
-                                               builder.Constant(Ints{INT64_MAX}))};
-}
-
 constexpr ImportRow kRows[] = {
     {"Attention", [](const SourceNode& node) { return AttentionExpansion(node).Outputs(); },
      kWidenFloats},
-    {"CausalConvWithState", ImportCausalConvWithState, kWidenFloats},
-    {"LinearAttention", ImportLinearAttention},
-    {"RotaryEmbedding", ImportRotaryEmbedding, kWidenFloats},
     {"ai.onnx.preview.FlexAttention", ImportFlexAttention, kWidenFloats},
 };
 

@@ -13,15 +13,38 @@
 namespace sanderling {
 
 Wire Unpacked(Builder& builder, Wire x, int64_t heads) {
-  Require(heads > 0, "there cannot be {} heads", heads);
+  return Unpacked(builder, x, builder.Constant(Ints{heads}));
+}
+
+Wire Unpacked(Builder& builder, Wire x, Wire heads) {
+  const Dim count = ScalarOf(heads->fact, "the number of heads");
+  Require(!count.is_integer() || count.value() > 0, "there cannot be {} heads", count);
   const Dim width = Ranked(x->fact, 3, "an input with packed heads").dim(2);
-  Require(MayEqual(width / heads * heads, width), "{} elements do not divide into {} heads", width,
-          heads);
-  const Wire count = builder.Constant(Ints{heads});
-  const Wire size = Apply(builder, BinaryKind::kDiv, SizeOfAxis(builder, x, 2), count);
+  Require(MayEqual(width / count * count, width), "{} elements do not divide into {} heads", width,
+          count);
+  const Wire size = Apply(builder, BinaryKind::kDiv, SizeOfAxis(builder, x, 2), heads);
   return Reshaped(
       builder, x,
-      Concatenated(builder, {SizeOfAxis(builder, x, 0), SizeOfAxis(builder, x, 1), count, size}));
+      Concatenated(builder, {SizeOfAxis(builder, x, 0), SizeOfAxis(builder, x, 1), heads, size}));
+}
+
+Wire AroundSteps(Builder& builder, Wire x, Wire packed) {
+  const Wire one = builder.Constant(Ints{1});
+  const Wire rank = SizeOfAxis(builder, SizesOf(builder, x), 0);
+  const Wire is_packed = Apply(builder, BinaryKind::kEqual, rank, builder.Constant(Ints{3}));
+  const Wire outer = builder.Add<Where>({is_packed, one, SizeOfAxis(builder, x, 1)});
+  const Wire inner = builder.Add<Where>({is_packed, packed, one});
+  const Wire size = Apply(builder, BinaryKind::kDiv, SizeOfAxis(builder, x, -1), inner);
+  return Reshaped(builder, x,
+                  Concatenated(builder, {SizeOfAxis(builder, x, 0), outer,
+                                         SizeOfAxis(builder, x, -2), inner, size}));
+}
+
+Wire AsHeads(Builder& builder, Wire x, Wire packed) {
+  const Wire moved = Permute(builder, AroundSteps(builder, x, packed), {0, 1, 3, 2, 4});
+  return Reshaped(
+      builder, moved,
+      Concatenated(builder, {SizeOfAxis(builder, moved, 0), packed, SizesOf(builder, moved, 3)}));
 }
 
 Wire SplitHeads(Builder& builder, Wire x, int64_t heads) {
@@ -58,27 +81,30 @@ Wire GroupedProduct(Builder& builder, Wire a, Wire b) {
                   Concatenated(builder, {size(0), size(1), size(2), SizeOfAxis(builder, b, 3)}));
 }
 
-Wire AttentionScores(Builder& builder, Wire query, Wire key, std::optional<float> scale) {
+Wire ScaledQuery(Builder& builder, Wire query, std::optional<float> scale) {
   const Wire factor =
       scale ? ScalarLike(builder, query, *scale)
             : Apply(builder, {UnaryKind::kRsqrt},
                     CastTo(builder, SizeOfAxis(builder, query, 3), query->fact.type()));
-  return GroupedProduct(builder, Apply(builder, BinaryKind::kMul, query, factor),
+  return Apply(builder, BinaryKind::kMul, query, factor);
+}
+
+Wire AttentionScores(Builder& builder, Wire query, Wire key, std::optional<float> scale) {
+  return GroupedProduct(builder, ScaledQuery(builder, query, scale),
                         Permute(builder, key, {0, 1, 3, 2}));
 }
 
-Wire Rotated(Builder& builder, Wire x, Wire cosines, Wire sines, int64_t rotated,
-             bool interleaved) {
+Wire Rotated(Builder& builder, Wire x, Wire cosines, Wire sines, Wire rotated, bool interleaved) {
   const Dim size = x->fact.has_rank() ? x->fact.dim(-1) : Dim::Unknown();
-  Require(rotated >= 0 && (!size.is_integer() || rotated <= size.value()),
-          "{} of a head's {} elements cannot be rotated", rotated, size);
-  const bool whole = rotated == 0 || size == rotated;
-  const Dim count = whole ? size : rotated;
+  const Dim count = rotated != nullptr ? ScalarOf(rotated->fact, "a size") : size;
+  Require(!count.is_integer() || !size.is_integer() || count.value() <= size.value(),
+          "{} of a head's {} elements cannot be rotated", count, size);
+  const bool whole = rotated == nullptr || count == size;
   for (const Wire cache : {cosines, sines}) {
     Require(!cache->fact.has_rank() || MayEqual(cache->fact.dim(-1) * 2, count),
             "the caches must have one angle for every two of the {} rotated elements", count);
   }
-  const Wire part = whole ? x : Sliced(builder, x, -1, 0, rotated);
+  const Wire part = whole ? x : Sliced(builder, x, -1, builder.Constant(Ints{0}), rotated);
   Wires pair = interleaved ? Wires{Sliced(builder, part, -1, 0, INT64_MAX, 2),
                                    Sliced(builder, part, -1, 1, INT64_MAX, 2)}
                            : SplitEvenly(builder, part, -1, 2);
@@ -91,8 +117,9 @@ Wire Rotated(Builder& builder, Wire x, Wire cosines, Wire sines, int64_t rotated
       builder,
       {combine(BinaryKind::kSub, cosines, sines), combine(BinaryKind::kAdd, sines, cosines)}, -1);
   const Wire turned = Reshaped(builder, joined, SizesOf(builder, part));
-  return whole ? turned
-               : Concatenated(builder, {turned, Sliced(builder, x, -1, rotated, INT64_MAX)}, -1);
+  if (whole) return turned;
+  const Wire rest = Sliced(builder, x, -1, rotated, builder.Constant(Ints{INT64_MAX}));
+  return Concatenated(builder, {turned, rest}, -1);
 }
 
 }  // namespace sanderling

@@ -11,6 +11,13 @@ namespace sanderling {
 
 // From [batch, steps, heads * size] to [batch, steps, heads, size].
 Wire Unpacked(Builder& builder, Wire x, int64_t heads);
+Wire Unpacked(Builder& builder, Wire x, Wire heads);
+
+// For an `x` whose rank only a run tells: heads, or `packed` of them as [batch, steps, heads *
+// size]. The first gives [batch, heads, steps, 1, size] or [batch, 1, steps, heads, size], the
+// other heads.
+Wire AroundSteps(Builder& builder, Wire x, Wire packed);
+Wire AsHeads(Builder& builder, Wire x, Wire packed);
 
 // From [batch, steps, heads * size] to heads, and back.
 Wire SplitHeads(Builder& builder, Wire x, int64_t heads);
@@ -23,12 +30,15 @@ bool RequireGroups(Wire a, Wire b);
 // The product of each head of `a` with the head of `b` that its group shares.
 Wire GroupedProduct(Builder& builder, Wire a, Wire b);
 
-// The queries times the keys, times `scale`, which by default is one over the root of their size.
+// The queries times `scale`, which by default is one over the root of their size.
+Wire ScaledQuery(Builder& builder, Wire query, std::optional<float> scale);
+
+// Those times the keys.
 Wire AttentionScores(Builder& builder, Wire query, Wire key, std::optional<float> scale);
 
-// Turns pairs among the first `rotated` elements of the last axis of `x`, or among all for 0.
+// Turns pairs among the first `rotated` elements of the last axis of `x`, or among all for null.
 // `cosines` and `sines` broadcast against half of those.
-Wire Rotated(Builder& builder, Wire x, Wire cosines, Wire sines, int64_t rotated, bool interleaved);
+Wire Rotated(Builder& builder, Wire x, Wire cosines, Wire sines, Wire rotated, bool interleaved);
 
 }  // namespace sanderling
 

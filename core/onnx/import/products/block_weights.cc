@@ -1,11 +1,18 @@
 // onnxruntime's operators for weights of a few bits.
+#include <vector>
+
+#include "base/checked.h"
+#include "onnx/import/refusal.h"
 #include "onnx/import/row.h"
 #include "ops/elementwise/cast.h"
 #include "ops/elementwise/elementwise.h"
 #include "ops/indexing/gather.h"
+#include "ops/movement/pad.h"
 #include "ops/movement/slice.h"
+#include "ops/movement/transpose.h"
 #include "ops/movement/views.h"
 #include "ops/products/block_matmul.h"
+#include "ops/products/matmul.h"
 #include "ops/shapes/range.h"
 #include "ops/shapes/shape_queries.h"
 
@@ -14,28 +21,95 @@ namespace {
 
 using enum ElementType;
 
-// The first `count` fields along the last axis, as floats.
-Wire FloatFields(Builder& builder, Wire bytes, int64_t bits, Wire count) {
-  const Wire fields =
-      Sliced(builder, UnpackedFields(builder, bytes, bits), -1, builder.Constant(Ints{0}), count);
-  return CastTo(builder, fields, kFloat32);
+// `groups` tells for each position of the depth which block's scale it has. Puts the positions of
+// each group together, in blocks that zeros of `a` fill up, and gives `a` in that order.
+Wire SortByGroup(Builder& builder, Wire a, BlockWeights& b, const Tensor& groups) {
+  const int64_t blocks = b.format().blocks();
+  Require(groups.count() >= b.depth, "g_idx has {} elements, but K is {}", groups.count(), b.depth);
+  std::vector<Ints> members(blocks);
+  bool is_sorted = true;
+  for (int64_t k = 0; k < b.depth; ++k) {
+    const int64_t group = groups.IntAt(k);
+    Require(group >= 0 && group < blocks, "g_idx names block {} of {}", group, blocks);
+    members[group].push_back(k);
+    is_sorted &= group == k / b.block_size;
+  }
+  if (is_sorted) return a;
+
+  Ints order;
+  Ints sources;
+  for (int64_t group = 0; group < blocks; ++group) {
+    order.insert(order.end(), members[group].begin(), members[group].end());
+    order.resize(RoundUp<size_t>(order.size(), b.block_size), -1);
+    sources.resize(order.size() / b.block_size, group);
+  }
+  const auto by_column = [&](Wire x) { return Reshaped(builder, x, Ints{b.columns, -1}); };
+  const auto take = [&](Wire x, const Ints& at) {
+    return builder.Add<Gather>({x, builder.Constant(at)}, -1);
+  };
+  b.weights = PackedFields(
+      builder, take(UnpackedFields(builder, by_column(b.weights), b.bits), order), b.bits);
+  b.scales = take(by_column(b.scales), sources);
+  if (b.zero_points != nullptr) b.zero_points = take(by_column(b.zero_points), sources);
+  Require(!a->fact.has_rank() || MayEqual(a->fact.dim(-1), b.depth), "A must have K features");
+  const bool has_gaps = std::ssize(order) > b.depth;
+  b.depth = std::ssize(order);
+  if (has_gaps) {
+    a = builder.Add<Pad>({a, builder.Constant(Ints{0, 1}), nullptr, builder.Constant(Ints{-1})});
+  }
+  return take(a, order);
 }
 
 Wires ImportMatMulNBits(const SourceNode& node) {
-  if (node.input(4) != nullptr || node.Flag("weight_prepacked")) {
-    Fail(ErrorCode::kUnsupported, "g_idx and weight_prepacked are not supported");
-  }
+  RefuseIf(node.Flag("weight_prepacked"), "weight_prepacked");
   Builder& builder = node.builder();
   BlockWeights b{node.Int("K"), node.Int("N"), node.Int("block_size"), node.Int("bits", 4),
                  node.input(1), node.input(2), node.input(3)};
   if (b.zero_points != nullptr && b.zero_points->fact.type() == kUint8) {
     // Each column's are padded to whole bytes.
-    const Wire blocks = builder.Constant(Ints{CeilDivide(Dim(b.depth), b.block_size).value()});
-    b.zero_points =
-        FloatFields(builder, Reshaped(builder, b.zero_points, Ints{b.columns, -1}), b.bits, blocks);
+    b.zero_points = FloatFields(builder, Reshaped(builder, b.zero_points, Ints{b.columns, -1}),
+                                b.bits, b.format().blocks());
+  }
+  Wire a = node.input(0);
+  if (const Wire groups = node.input(4)) {
+    RefuseIf(groups->fact.constant() == nullptr, "a g_idx that is no constant");
+    a = SortByGroup(builder, a, b, *groups->fact.constant());
   }
   const bool needs_float32 = node.Int("accuracy_level", 0) == 1;
-  return {BlockMatrixProduct(builder, node.input(0), b, node.input(5), !needs_float32)};
+  return {BlockMatrixProduct(builder, a, b, node.input(5), !needs_float32)};
+}
+
+// Its blocks run on from one column to the next, and a byte's first weight is in its high bits.
+Wires ImportMatMulBnb4(const SourceNode& node) {
+  Builder& builder = node.builder();
+  const int64_t kind = node.Int("quant_type");
+  Require(kind == 0 || kind == 1, "quant_type must be 0 or 1, not {}", kind);
+  const Wire bytes = Reshaped(builder, node.input(1), Ints{-1});
+  const BlockWeights b{
+      .depth = node.Int("K"),
+      .columns = node.Int("N"),
+      .block_size = node.Int("block_size"),
+      .bits = 4,
+      .weights = Apply(builder, BinaryKind::kRotateLeft, bytes, ScalarLike(builder, bytes, 4)),
+      .scales = node.input(2),
+      .codebook = kind == 0 ? Codebook::kFloat4 : Codebook::kNormalFloat4};
+  const BlockFormat format = b.format();
+  if (node.Flag("transB") && format.depth % format.block_size == 0) {
+    return {BlockMatrixProduct(builder, node.input(0), b, nullptr, false)};
+  }
+
+  const int64_t count = b.depth * b.columns;
+  const Wire codes = Sliced(builder, UnpackedFields(builder, b.weights, 4), 0, 0, count);
+  const Wire table = builder.Constant(Tensor::Copy(kFloat32, {16}, ValuesOf(b.codebook).data()));
+  const Wire blocks =
+      Apply(builder, BinaryKind::kDiv, CountUpTo(builder, SizeOfAxis(builder, codes, 0)),
+            builder.Constant(Ints{b.block_size}));
+  const Wire values =
+      Apply(builder, BinaryKind::kMul, builder.Add<Gather>({table, CastTo(builder, codes, kInt32)}),
+            builder.Add<Gather>({b.scales, blocks}));
+  const Wire matrix = Reshaped(builder, values, Ints{b.columns, b.depth});
+  return {MatrixProduct(builder, node.input(0),
+                        node.Flag("transB") ? Permute(builder, matrix, {1, 0}) : matrix)};
 }
 
 // Only the gathered entries are dequantised.
@@ -90,6 +164,7 @@ Wires ImportGatherBlockQuantized(const SourceNode& node) {
 
 constexpr ImportRow kRows[] = {
     {"com.microsoft.GatherBlockQuantized", ImportGatherBlockQuantized},
+    {"com.microsoft.MatMulBnb4", ImportMatMulBnb4, kWidenFloats},
     {"com.microsoft.MatMulNBits", ImportMatMulNBits, kWidenFloats},
 };
 
