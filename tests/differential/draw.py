@@ -15,7 +15,12 @@ Shape = Sequence[int]
 T = TypeVar("T")
 Recipe = Callable[["Draw"], None]
 
+MICROSOFT = "com.microsoft"
+
+# By an operator's name, which has its domain if that is MICROSOFT.
 RECIPES: dict[str, Recipe] = {}
+# The attributes, inputs and outputs that the engine refuses by name, with a value for each.
+REFUSALS: dict[str, dict[str, object]] = {}
 WORDS = ("", "a", "b c", "Ab", " a  b ", "é", "a,b,,c")
 
 
@@ -27,6 +32,13 @@ def recipe(operators: str) -> Callable[[Recipe], Recipe]:
         return function
 
     return register
+
+
+def microsoft(operators: str, **refusals: object) -> Callable[[Recipe], Recipe]:
+    """Like `recipe`. What a schema has and the function never draws must be among `refusals`."""
+    names = [f"{MICROSOFT}.{op}" for op in operators.split()]
+    REFUSALS.update(dict.fromkeys(names, refusals))
+    return recipe(" ".join(names))
 
 
 def element_types(names: Sequence[str]) -> list[int]:
@@ -45,17 +57,32 @@ class Draw(random.Random):
 
     def bind(self, schema: defs.OpSchema, opset: int, fixed: dict[str, int]) -> None:
         """Chooses the types that `fixed` leaves open."""
-        self.schema, self.op, self.opset = schema, schema.name, opset
+        self.schema, self.opset = schema, opset
+        self.op = f"{MICROSOFT}.{schema.name}" if schema.domain == MICROSOFT else schema.name
+        self.is_standard = defs.has(schema.name, opset, schema.domain)
         # A case that is there to prove a type has no empty operand, so that it is surely valid.
         self.allows_empty = not fixed and self.chance(0.15)
         self.types: dict[str, int] = {}
         for constraint in schema.type_constraints:
             allowed = element_types(constraint.allowed_type_strs)
+            if not self.is_standard:
+                # Its only oracle has no kernels for these.
+                allowed = [t for t in allowed if dtype_of(t).kind != "V"] or allowed
             is_plain = TensorProto.FLOAT in allowed and self.chance(0.4)
             self.types[constraint.type_param_str] = 1 if is_plain else self.choice(allowed)
         self.types.update(fixed)
         # For the few operators whose meaning depends on ranks or sizes at load.
         self.needs_shapes = False
+        # The inputs that the engine must know at load.
+        self.constants: set[int] = set()
+        # For an output, where its elements are specified. The others are not compared.
+        self.specified: dict[int, Array] = {}
+        # Outputs below `output_count` that the node leaves out.
+        self.omitted: set[int] = set()
+        # The tolerance, where the oracle rounds more coarsely than the types do.
+        self.step = 0.0
+        # What the engine's error must name, if the case is to be refused.
+        self.refusal = ""
         self.inputs: dict[int, Array | list[Array]] = {}
         self.attributes: dict[str, Any] = {}
         self.output_count = self.randint(schema.min_output, max(len(schema.outputs), 1))
@@ -160,6 +187,26 @@ class Draw(random.Random):
         index = self.index_of(where) if isinstance(where, str) else where
         return np.asarray(self.inputs.get(-1 if index is None else index, []))
 
+    def refuse(self, name: str, value: object) -> None:
+        """Adds an attribute, input or output that the engine must refuse."""
+        outputs = [formal.name for formal in self.schema.outputs]
+        if name in outputs:
+            self.output_count = outputs.index(name) + 1
+            self.omitted.clear()
+        self.put(**{name: value})
+        self.refusal = name
+
+    def names(self) -> set[str]:
+        """Returns the schema's names for the attributes, inputs and outputs that the node has."""
+        inputs, outputs = self.schema.inputs, self.schema.outputs
+        formals = [inputs[min(i, len(inputs) - 1)] for i in self.inputs]
+        formals += [f for i, f in enumerate(outputs[: self.output_count]) if i not in self.omitted]
+        return {*self.attributes, *(formal.name for formal in formals)}
+
+    def outputs(self) -> list[str]:
+        """Returns the names of the node's outputs."""
+        return ["" if i in self.omitted else f"y{i}" for i in range(self.output_count)]
+
     def tensors(self) -> dict[str, Array]:
         """Returns every tensor operand by its name in the model."""
         named: dict[str, Array] = {}
@@ -174,7 +221,7 @@ class Draw(random.Random):
         """Returns the operator, after the nodes that build its sequences."""
         count = max(self.inputs, default=-1) + 1
         inputs = [f"x{i}" if i in self.inputs else "" for i in range(count)]
-        node = helper.make_node(self.op, inputs, [f"y{i}" for i in range(self.output_count)])
+        node = helper.make_node(self.schema.name, inputs, self.outputs())
         node.domain = self.schema.domain
         for name, value in self.attributes.items():
             kind = int(self.schema.attributes[name].type)
@@ -187,7 +234,20 @@ class Draw(random.Random):
             for i, v in self.inputs.items()
             if isinstance(v, list)
         ]
-        return [*sequences, node]
+        return [*sequences, node, *self._selections(node)]
+
+    def _selections(self, node: NodeProto) -> list[NodeProto]:
+        """Returns nodes that keep only the specified elements of the outputs of `node`."""
+        nodes = []
+        for index, mask in self.specified.items():
+            if index < self.output_count:
+                node.output[index], places = f"whole{index}", f"places{index}"
+                value = numpy_helper.from_array(mask.ravel())
+                nodes += [
+                    helper.make_node("Constant", [], [places], value=value),
+                    helper.make_node("Compress", [node.output[index], places], [f"y{index}"]),
+                ]
+        return nodes
 
     def model(self, fed: Sequence[str] = ()) -> ModelProto:
         """Returns a model in which the operands that are not `fed` are constants."""
@@ -200,6 +260,8 @@ class Draw(random.Random):
                 graph.input.append(helper.make_tensor_value_info(name, tensor.data_type, shape))
             else:
                 graph.initializer.append(tensor)
-        graph.output.extend(map(helper.make_empty_tensor_value_info, graph.node[-1].output))
+        graph.output.extend(map(helper.make_empty_tensor_value_info, filter(None, self.outputs())))
         opsets = [helper.make_opsetid(self.schema.domain, self.opset)]
+        if self.schema.domain == MICROSOFT:
+            opsets.append(helper.make_opsetid("", 21))
         return helper.make_model(graph, opset_imports=opsets, ir_version=10)

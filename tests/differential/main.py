@@ -18,13 +18,17 @@ import numpy as np
 from onnx import defs
 
 import recipes_arithmetic  # noqa: F401
+import recipes_decoders  # noqa: F401
+import recipes_fused  # noqa: F401
 import recipes_layers  # noqa: F401
 import recipes_learning  # noqa: F401
 import recipes_movement  # noqa: F401
 import recipes_packing  # noqa: F401
-from draw import RECIPES, Draw, element_types
+import recipes_quantized  # noqa: F401
+from building.contributed_schemas import ALSO_IN_MICROSOFT_DOMAIN, contributed_schemas, name_of
+from draw import MICROSOFT, RECIPES, REFUSALS, Draw, element_types
 from oracles import ORACLES, Outputs, ask, encode
-from rulings import ruling_on
+from rulings import RUNTIME, ruling_on
 
 ROOT = Path(__file__).resolve().parents[2]
 BATCH = 1000
@@ -34,11 +38,17 @@ FIRST_OPSET = 7
 LATE_STARTS = {"Scan": 9, "OptionalGetElement": 18, "OptionalHasElement": 18, "LabelEncoder": 4}
 LAST_OPSETS = {"": defs.onnx_opset_version(), "ai.onnx.ml": defs.onnx_ml_opset_version()}
 DOMAINS = {schema.name: schema.domain for schema in defs.get_all_schemas()}
+CONTRIBUTED = {name_of(s): s for s in contributed_schemas() if name_of(s) not in DOMAINS}
+# The last opset that has the operators which onnx retired and onnxruntime kept.
+RETIRED_OPSET = 9
+# A case without an oracle proves only that the engine runs it. These are the largest shares of such
+# cases, among all and among those of one operator of onnxruntime's, once there are enough to tell.
+MOST_WITHOUT_ORACLE, MOST_WITHOUT_ORACLE_EACH, ENOUGH = 0.15, 0.5, 30
 
 
 def schema_of(op: str, opset: int) -> defs.OpSchema:
-    """Returns the schema of an operator of either domain."""
-    return defs.get_schema(op, opset, DOMAINS[op])
+    """Returns the schema of an operator of any domain."""
+    return CONTRIBUTED.get(op) or defs.get_schema(op, opset, DOMAINS[op])
 
 
 def new_case(label: str, op: str, opset: int, fixed: dict[str, int]) -> Draw:
@@ -51,6 +61,8 @@ def new_case(label: str, op: str, opset: int, fixed: dict[str, int]) -> Draw:
 
 def opsets_of(op: str) -> list[int]:
     """Returns the opsets in which `op` exists and is not deprecated."""
+    if op in CONTRIBUTED:
+        return [1 if CONTRIBUTED[op].domain else RETIRED_OPSET]
     domain = DOMAINS[op]
     opsets = range(LATE_STARTS.get(op, 1 if domain else FIRST_OPSET), LAST_OPSETS[domain] + 1)
     return [n for n in opsets if defs.has(op, n, domain) and not schema_of(op, n).deprecated]
@@ -64,6 +76,49 @@ def typed_cases(operators: list[str]) -> Iterator[tuple[str, Draw]]:
             for element_type in element_types(constraint.allowed_type_strs):
                 label = f"{op}-{constraint.type_param_str}={element_type}"
                 yield label, new_case(label, op, opset, {constraint.type_param_str: element_type})
+
+
+def refused_cases(operators: list[str]) -> Iterator[tuple[str, Draw]]:
+    """Yields a case for each thing that the engine must refuse."""
+    for op in operators:
+        for name, value in REFUSALS.get(op, {}).items():
+            d = new_case(f"{op}-{name}", op, opsets_of(op)[-1], {})
+            d.refuse(name, value)
+            yield f"{op}-{name}", d
+
+
+def untested(op: str) -> set[str]:
+    """Returns what the schema of `op` has, and its recipe neither draws nor lists as refused."""
+    schema = CONTRIBUTED[op]
+    names = {*schema.attributes, *(formal.name for formal in [*schema.inputs, *schema.outputs])}
+    names -= REFUSALS.get(op, {}).keys()
+    for number in range(500):
+        if names:
+            names -= new_case(f"{op}-{number}", op, opsets_of(op)[-1], {}).names()
+    return names
+
+
+def gaps(pattern: str) -> list[str]:
+    """Tells what no case would try of those operators of onnxruntime's that the engine has."""
+    section = (ROOT / "docs" / "operators.md").read_text().split(f"## {MICROSOFT}\n")[1]
+    rows = re.findall(r"^\| (\w+) \| \d", section.split("\n## ")[0], re.MULTILINE)
+    operators = [op for row in rows if re.fullmatch(pattern, op := f"{MICROSOFT}.{row}")]
+    # onnxruntime has this operator only in the default domain, where it has a recipe.
+    operators = [op for op in operators if op.split(".")[-1] not in ALSO_IN_MICROSOFT_DOMAIN]
+    lacking = {op: untested(op) if op in RECIPES else {"a recipe"} for op in operators}
+    return [f"{op} lacks {', '.join(sorted(names))}" for op, names in lacking.items() if names]
+
+
+def blind_spots(cases: Counter[str], blind: Counter[str]) -> list[str]:
+    """Tells where too many cases had no oracle. Both count by operator."""
+    shares = [(op, blind[op], cases[op], MOST_WITHOUT_ORACLE_EACH) for op in CONTRIBUTED]
+    if len(cases) >= ENOUGH:
+        shares.append(("all operators", blind.total(), cases.total(), MOST_WITHOUT_ORACLE))
+    return [
+        f"{part} of the {whole} cases of {what} have no oracle"
+        for what, part, whole, most in shares
+        if whole >= ENOUGH and part > most * whole
+    ]
 
 
 def random_cases(operators: list[str], seed: int) -> Iterator[tuple[str, Draw]]:
@@ -80,20 +135,22 @@ def tolerance(d: Draw, outputs: Outputs) -> dict[str, float]:
     arrays = [*d.tensors().values(), *(o for o in outputs if isinstance(o, np.ndarray))]
     names = {array.dtype.name for array in arrays}
     step = 2**-6 if "bfloat16" in names else 2**-8 if "float16" in names else 2**-15
+    step = max(step, d.step)
     return {"rtol": step, "scaled": step, "atol": step / 8}
 
 
 def write_case(folder: Path, d: Draw, outputs: Outputs) -> None:
     """Writes a folder for `sanderling test`, where a random part of the operands is constant."""
-    fed = {name: array for name, array in d.tensors().items() if d.chance(0.7)}
+    constants = {f"x{index}" for index in d.constants}
+    fed = {name: a for name, a in d.tensors().items() if d.chance(0.7) and name not in constants}
     data = folder / "test_data_set_0"
     data.mkdir(parents=True)
     (folder / "model.onnx").write_bytes(d.model(list(fed)).SerializeToString())
     (folder / "data.json").write_text(json.dumps(tolerance(d, outputs)))
     for index, (name, array) in enumerate(fed.items()):
         (data / f"input_{index}.pb").write_bytes(encode(array, name))
-    for index, output in enumerate(outputs):
-        (data / f"output_{index}.pb").write_bytes(encode(output, f"y{index}"))
+    for index, (name, output) in enumerate(zip(filter(None, d.outputs()), outputs)):
+        (data / f"output_{index}.pb").write_bytes(encode(output, name))
 
 
 def describe(d: Draw) -> str:
@@ -106,12 +163,26 @@ def describe(d: Draw) -> str:
 def consult(cases: dict[str, Draw]) -> dict[str, dict[str, Outputs]]:
     """Returns for each case the answers of the oracles that have one and are to be believed."""
     models = {label: d.model().SerializeToString() for label, d in cases.items()}
-    pairs = [(label, n) for label, d in cases.items() for n in ORACLES if not ruling_on(n, d)]
+    pairs = [
+        (label, name)
+        for label, d in cases.items()
+        for name in (ORACLES if d.is_standard else [RUNTIME])
+        if not d.refusal and not ruling_on(name, d)
+    ]
     known: dict[str, dict[str, Outputs]] = {label: {} for label in cases}
     for (label, name), outputs in zip(pairs, ask([(n, models[label]) for label, n in pairs])):
         if outputs is not None:
             known[label][name] = outputs
     return known
+
+
+def problem_with(d: Draw, oracle: str, problems: list[str]) -> str:
+    """Returns what is wrong with the engine's answer, if anything."""
+    first = problems[0] if problems else ""
+    if d.refusal:
+        is_named = first.startswith("UNSUPPORTED") and d.refusal in first
+        return "" if is_named else f"It does not refuse {d.refusal} by name. {first}"
+    return first if oracle != "none" or re.match("[A-Z_]+: ", first) else ""
 
 
 class Batch:
@@ -133,23 +204,30 @@ class Batch:
         command = ["node", str(ROOT / "dist" / "cli.js"), "test", "--json", str(folder)]
         self._engine = subprocess.Popen(command, stdout=subprocess.PIPE)
 
+    def count(self, cases: Counter[str], blind: Counter[str]) -> None:
+        """Adds up for each operator the cases that should run, and those without an oracle."""
+        for label, d in self._cases.items():
+            cases[d.op] += not d.refusal
+            blind[d.op] += not d.refusal and not self._known[label]
+
     def judge(self) -> Counter[str]:
         """Prints the cases that are unexplained, leaves only their folders, and counts all."""
         unexplained = set()
         for result in json.loads(self._engine.communicate()[0])["cases"]:
-            label, oracle = result["name"].split(".")
-            problems = result["problems"]
-            if problems and (oracle != "none" or re.match("[A-Z_]+: ", problems[0])):
+            label, oracle = result["name"].rsplit(".", 1)
+            if problem := problem_with(self._cases[label], oracle, result["problems"]):
                 unexplained.add(label)
                 title = f"{result['name']} of {list(self._known[label])}"
-                print(f"{title}: {describe(self._cases[label])}\n    {problems[0]}", flush=True)
+                print(f"{title}: {describe(self._cases[label])}\n    {problem}", flush=True)
             else:
                 shutil.rmtree(result["folder"])
         tally = Counter(
             f"compared with {' and '.join(known)}" if known else "without an oracle"
-            for known in self._known.values()
+            for label, known in self._known.items()
+            if not self._cases[label].refusal
         )
-        tally.update(cases=len(self._cases), unexplained=len(unexplained))
+        refused = len(self._cases) - tally.total()
+        tally.update(cases=len(self._cases), refused=refused, unexplained=len(unexplained))
         return tally
 
 
@@ -163,21 +241,26 @@ def main() -> None:
     arguments = parser.parse_args()
     operators = sorted(op for op in RECIPES if re.fullmatch(arguments.operators, op))
     stream = chain(
+        refused_cases(operators),
         typed_cases(operators if arguments.types else []),
         islice(random_cases(operators, arguments.seed), arguments.cases),
     )
 
     shutil.rmtree(arguments.folder, ignore_errors=True)
     tally: Counter[str] = Counter()
+    drawn: Counter[str] = Counter()
+    blind: Counter[str] = Counter()
     running: list[Batch] = []
     for number, cases in enumerate(iter(lambda: dict(islice(stream, BATCH)), {})):
         running.append(Batch(cases, arguments.folder / str(number)))
+        running[-1].count(drawn, blind)
         if len(running) > 1:
             tally.update(running.pop(0).judge())
     for batch in running:
         tally.update(batch.judge())
-    print(*(f"{number:>7} {what}" for what, number in sorted(tally.items())), sep="\n")
-    sys.exit(1 if tally["unexplained"] else 0)
+    faults = gaps(arguments.operators) + blind_spots(drawn, blind)
+    print(*faults, *(f"{number:>7} {what}" for what, number in sorted(tally.items())), sep="\n")
+    sys.exit(1 if tally["unexplained"] or faults else 0)
 
 
 if __name__ == "__main__":

@@ -72,7 +72,7 @@ def determinant(d: Draw) -> None:
     d.put(X=d.operand(0) + 4 * np.eye(size))
 
 
-def _window(d: Draw, has_auto_pad: bool = True) -> tuple[list[int], list[int]]:
+def window(d: Draw, has_auto_pad: bool = True) -> tuple[list[int], list[int]]:
     """Sets a window's attributes, and returns its size and that of an image that it fits."""
     rank = d.pick(1, 2, 2, 3)
     kernel = d.ints(rank, 1, 3)
@@ -88,7 +88,7 @@ def _window(d: Draw, has_auto_pad: bool = True) -> tuple[list[int], list[int]]:
 
 @recipe("Conv ConvInteger QLinearConv ConvTranspose")
 def conv(d: Draw) -> None:
-    kernel, image = _window(d)
+    kernel, image = window(d)
     group, inputs, outputs = d.pick(1, 1, 2, 3), d.pick(1, 2, 5), d.pick(1, 2, 5)
     d.data(0, [min(d.size(), 2), group * inputs, *image])
     if d.op == "ConvTranspose":
@@ -107,7 +107,7 @@ def conv(d: Draw) -> None:
 
 @recipe("AveragePool MaxPool LpPool GlobalAveragePool GlobalMaxPool GlobalLpPool")
 def pool(d: Draw) -> None:
-    kernel, image = _window(d)
+    kernel, image = window(d)
     # A window may overhang its input by less than a stride.
     if d.chance(0.3) and not {"auto_pad", "dilations"} & set(d.attributes):
         image[0] = max(kernel[0] - d.attributes.get("strides", [1])[0] + 1, 1)
@@ -136,7 +136,7 @@ def _positions(d: Draw, kernel: list[int], image: list[int]) -> list[int]:
 
 @recipe("Col2Im")
 def col2im(d: Draw) -> None:
-    kernel, image = _window(d, has_auto_pad=False)
+    kernel, image = window(d, has_auto_pad=False)
     # The schema allows strings, but they have no sum.
     if d.dtype().kind == "O":
         d.types["T"] = TensorProto.FLOAT
@@ -244,7 +244,7 @@ def suppression(d: Draw) -> None:
 def recurrent(d: Draw) -> None:
     steps, batch, width, hidden = d.ints(4, 1, 5)
     direction = d.pick("forward", "reverse", "bidirectional")
-    ways, rows = 1 + (direction == "bidirectional"), {"RNN": 1, "GRU": 3, "LSTM": 4}[d.op] * hidden
+    ways, rows = 1 + (direction == "bidirectional"), {"RNN": 1, "GRU": 3}.get(d.op, 4) * hidden
     d.data(0, [steps, batch, width], -1, 1)
     d.data(1, [ways, rows, width], -1, 1)
     d.data(2, [ways, rows, hidden], -0.5, 0.5)

@@ -52,6 +52,12 @@ def _starts_before_front(d: Draw) -> bool:
     return any(step < 0 and start < -d.operand(0).shape[axis] for axis, start, step in ranges)
 
 
+def _has_usual_path(d: Draw) -> bool:
+    """Tells whether onnxruntime runs a GroupQueryAttention with its fused float32 kernel."""
+    is_plain = not {"softcap", "smooth_softmax", "head_sink"} & d.names()
+    return is_plain and d.dtype() == "float32" and d.operand(0).shape[1] > 1
+
+
 RULINGS = (
     Ruling(REFERENCE, "AffineGrid", "The grid has theta's type.", lambda d: d.dtype() != "float32"),
     Ruling(
@@ -287,6 +293,30 @@ RULINGS = (
         "Attention",
         "It drops the causal rule for one query after a past, even if several keys are new.",
         lambda d: d.attributes.get("is_causal") and 4 in d.inputs and d.operand(0).shape[-2] == 1,
+    ),
+    Ruling(
+        RUNTIME,
+        "com.microsoft.GroupQueryAttention",
+        "A query that may see no key gives zeros on its usual path, but NaN on the others.",
+        lambda d: np.isinf(d.operand("attention_bias")).any() and not _has_usual_path(d),
+    ),
+    Ruling(
+        RUNTIME,
+        "com.microsoft.MatMulNBits",
+        "With g_idx it ignores packed zero points.",
+        lambda d: 4 in d.inputs and d.operand("zero_points").dtype == np.uint8,
+    ),
+    Ruling(
+        RUNTIME,
+        "com.microsoft.MatMulBnb4",
+        "Without transB it takes the wrong sizes for the weights, and reads past them.",
+        lambda d: d.attributes.get("transB") == 0,
+    ),
+    Ruling(
+        RUNTIME,
+        "com.microsoft.QLinearAveragePool",
+        "It counts what hangs over the padding, which AveragePool does not.",
+        lambda d: d.attributes.get("ceil_mode") and d.attributes.get("count_include_pad"),
     ),
     Ruling(
         RUNTIME,

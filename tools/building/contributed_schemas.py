@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import onnx
 from onnx.defs import OpSchema
 from onnxruntime.capi import _pybind_state as runtime
@@ -17,14 +15,14 @@ def name_of(schema: OpSchema) -> str:
     return f"{schema.domain}.{schema.name}".removeprefix(".")
 
 
-def _formal(formal: Any) -> OpSchema.FormalParameter:
+def _formal(formal: runtime.schemadef.OpSchema.FormalParameter) -> OpSchema.FormalParameter:
     option = getattr(OpSchema.FormalParameterOption, formal.option.name)
     return OpSchema.FormalParameter(
         formal.name, formal.typeStr, param_option=option, is_homogeneous=formal.isHomogeneous
     )
 
 
-def _attribute(declared: Any) -> OpSchema.Attribute:
+def _attribute(declared: runtime.schemadef.OpSchema.Attribute) -> OpSchema.Attribute:
     default = onnx.AttributeProto.FromString(declared._default_value)
     if default.type:
         return OpSchema.Attribute(declared.name, default)
@@ -32,7 +30,7 @@ def _attribute(declared: Any) -> OpSchema.Attribute:
     return OpSchema.Attribute(declared.name, kind, required=declared.required)
 
 
-def _converted(schema: Any, domain: str) -> OpSchema:
+def _converted(schema: runtime.schemadef.OpSchema, domain: str) -> OpSchema:
     return OpSchema(
         schema.name,
         domain,

@@ -6,14 +6,15 @@ import sys
 from collections.abc import Sequence
 
 import toolchain
-from commands import run
+from commands import ROOT, run
 
 
 def test_differential(arguments: Sequence[str] = ()) -> None:
     """Exits if a case is unexplained."""
     python = toolchain.ONNXRUNTIME.program("python")
     # Threads only slow NumPy down on such small arrays.
-    run(python, "tests/differential/main.py", *arguments, variables={"OPENBLAS_NUM_THREADS": "1"})
+    variables = {"OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": str(ROOT / "tools")}
+    run(python, "tests/differential/main.py", *arguments, variables=variables)
 
 
 if __name__ == "__main__":
