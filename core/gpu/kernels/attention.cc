@@ -9,7 +9,7 @@
 namespace sanderling::gpu {
 namespace {
 
-enum Operand : uint8_t { kQuery, kKey, kValue, kMask };
+enum Operand : uint8_t { kQuery, kKey, kValue, kMask, kSinks };
 
 // A workgroup of 8 × 8 takes 32 queries through 32 keys at a time, and through their features in
 // chunks of 32. Four chunks of the result fill 64 registers, and wider heads take more workgroups.
@@ -38,7 +38,9 @@ fn multiply(start: mat4x4f, at: Place, transposed: bool) -> mat4x4f {
 fn masked(score: vec4f, at: Place, query: u32, key: u32) -> vec4f {
   let keys = vec4i(key + vec4u(0, 1, 2, 3));
   let end = select(i32($keys), min(i32($keys), i32(query + $shift) + 1), $causal);
-  return select(vec4(-infinity()), score * $scale + $mask(at, query, key), keys < vec4(end));
+  var scaled = score * $scale;
+  if ($is_capped) { scaled = tanh(clamp(scaled / $softcap, vec4(-10), vec4(10))) * $softcap; }
+  return select(vec4(-infinity()), scaled + $mask(at, query, key), keys < vec4(end));
 }
 fn weigh(sums: mat4x4f, decay: vec4f, at: Place, key: u32, feature: u32) -> mat4x4f {
   #4 rights[(at.y + # * 8) * 8 + at.x] = $value(at, key + at.y + # * 8, feature);
@@ -53,6 +55,10 @@ fn work(group: u32, local: u32) {
   let feature = group % $slabs * $chunks * 32 + at.x * 4;
   var peak = vec4f(-0x1.fffffep127);
   var total = vec4f();
+  if ($has_sinks) {
+    peak = max(peak, vec4($sink(at.head)));
+    total = exp($sink(at.head) - peak) / 8;
+  }
   var sums: array<mat4x4f, $chunks>;
   let end = select($keys, min($keys, u32(max(i32(first + $shift) + 32, 0))), $causal);
   for (var key = 0u; key < end; key += 32) {
@@ -168,6 +174,10 @@ void DriveAttention(Term& term) {
                           {"slabs", slabs},
                           {"blocks", blocks},
                           {"scale", options.scale},
+                          {"is_capped", options.softcap != 0},
+                          {"softcap", options.softcap},
+                          {"has_sinks", term.has(kSinks)},
+                          {"sink", term.has(kSinks) ? term[kSinks].At(1) : "f32"},
                           {"causal", options.causality != Causality::kNone},
                           {"shift", Extent::Varying(is_from_end ? keys.value - queries.value : 0)},
                           {"nan_as_zero", options.nan_as_zero},

@@ -90,19 +90,32 @@ class BlockValues final : public ShaderOnlyOp {
   BlockFormat format_;
 };
 
+// An expression for what the four `fields` stand for.
+std::string FieldValues(Term& term, Codebook codebook) {
+  if (codebook == Codebook::kIntegers) return "vec4f(fields)";
+  std::string table;
+  for (const float value : ValuesOf(codebook)) {
+    AppendItem(table, Format("{}", std::bit_cast<uint32_t>(value)));
+  }
+  const std::string at =
+      term.Function(1, "return bitcast<f32>(array<u32, 16>($table)[i]);", {{"table", table}});
+  return Format("vec4({}(fields.x), {}(fields.y), {}(fields.z), {}(fields.w))", at, at, at, at);
+}
+
 std::string ReadBlockValues(Term& term, int width) {
   const BlockFormat& format = term.op<BlockValues>().format();
   if (format.depth % width != 0) return "";
+  const int middle = format.codebook == Codebook::kIntegers ? 1 << (format.bits - 1) : 0;
   const std::string zero =
       term.has(2) ? term[2].At(1)
-                  : term.Function(1, "return $middle;", {{"middle", 1 << (format.bits - 1)}});
+                  : term.Function(1, "return $middle;", {{"middle", middle}});
   // A word of the weights holds every field that is wanted. Their rows are whole words.
   return term.Function(width, R"(
   let field = i / $depth * ($blocks * $size) + i % $depth;
   let at = field / (32 / $bits) * 4;
   let word = dot(vec4u($bytes(at)), vec4u(1, 1 << 8, 1 << 16, 1 << 24)) >> (field % (32 / $bits) * $bits);
   let fields = (vec4(word) >> (vec4u(0, 1, 2, 3) * $bits)) & vec4u((1 << $bits) - 1);
-  return ((vec4f(fields) - $zero(field / $size)) * $scale(field / $size))$lanes;
+  return (($values - $zero(field / $size)) * $scale(field / $size))$lanes;
 )",
                        {{"depth", Literal{static_cast<int64_t>(format.depth)}},
                         {"blocks", format.blocks()},
@@ -110,6 +123,7 @@ std::string ReadBlockValues(Term& term, int width) {
                         {"bits", format.bits},
                         {"bytes", term[0].At(4)},
                         {"scale", term[1].At(1)},
+                        {"values", FieldValues(term, format.codebook)},
                         {"zero", zero},
                         {"lanes", width == 1 ? ".x" : ""}});
 }
