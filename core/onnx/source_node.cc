@@ -43,6 +43,8 @@ const Attribute& GetList(const NodeContext& node, std::string_view name,
   return FindAny(node, name) != nullptr ? Get(node, name, type) : Attribute::default_instance();
 }
 
+constexpr auto kUnknownSize = [](const std::string& /*name*/) { return Dim::Unknown(); };
+
 Tensor StringTensor(const Shape& shape, const std::vector<std::string>& strings) {
   const Tensor tensor(ElementType::kString, shape);
   for (size_t i = 0; i < strings.size(); ++i) tensor.SetString(i, strings[i]);
@@ -197,8 +199,7 @@ Tensor SourceNode::TensorValue(std::string_view name) const {
 }
 
 Fact SourceNode::DeclaredFact(std::string_view name) const {
-  return DecodeType(Get(context_, name, Attribute::TYPE_PROTO).tp(),
-                    [](const std::string&) { return Dim::Unknown(); });
+  return DecodeType(Get(context_, name, Attribute::TYPE_PROTO).tp(), kUnknownSize);
 }
 
 Wire SourceNode::InputOrAttribute(size_t index, std::string_view name) const {
@@ -238,6 +239,19 @@ Wires SourceNode::InlineGraph(std::string_view name, const Wires& arguments) con
 
 size_t SourceNode::GraphInputCount(std::string_view name) const {
   return Get(context_, name, Attribute::GRAPH).g().input_size();
+}
+
+std::vector<Port> SourceNode::GraphInputs(std::string_view name) const {
+  const onnx::GraphProto& graph = Get(context_, name, Attribute::GRAPH).g();
+  std::vector<Port> ports;
+  for (const onnx::ValueInfoProto& input : graph.input()) {
+    const auto is_it = [&](const onnx::TensorProto& tensor) {
+      return tensor.name() == input.name();
+    };
+    if (std::ranges::any_of(graph.initializer(), is_it)) continue;
+    ports.push_back({input.name(), DecodeType(input.type(), kUnknownSize)});
+  }
+  return ports;
 }
 
 size_t SourceNode::GraphOutputCount(std::string_view name) const {

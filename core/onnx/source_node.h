@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "graph/builder.h"
+#include "onnx/model_info.h"
 
 namespace sanderling {
 
@@ -94,6 +95,8 @@ class SourceNode {
   // The shape that a graph declares for an input or an output, if any, with 0 for a free size.
   std::optional<Shape> GraphInputShape(std::string_view name, size_t index) const;
   std::optional<Shape> GraphOutputShape(std::string_view name, size_t index) const;
+  // Without the initializers that are listed among them.
+  std::vector<Port> GraphInputs(std::string_view name) const;
 
  private:
   size_t Position(std::string_view name, std::span<const std::string_view> choices) const;

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import GraphProto, ModelProto, NodeProto, TensorProto, defs, helper, numpy_helper
+from onnx import GraphProto, ModelProto, NodeProto, TensorProto, defs, helper, numpy_helper, parser
 
 Array: TypeAlias = NDArray[Any]
 Shape = Sequence[int]
@@ -81,6 +81,8 @@ class Draw(random.Random):
         self.omitted: set[int] = set()
         # The tolerance, where the oracle rounds more coarsely than the types do.
         self.step = 0.0
+        # The same in ONNX's text syntax, for the oracle, if it has no kernel for the operator.
+        self.definition = ""
         # What the engine's error must name, if the case is to be refused.
         self.refusal = ""
         self.inputs: dict[int, Array | list[Array]] = {}
@@ -248,6 +250,14 @@ class Draw(random.Random):
                     helper.make_node("Compress", [node.output[index], places], [f"y{index}"]),
                 ]
         return nodes
+
+    def defined_model(self) -> ModelProto:
+        """Returns the model for the oracles."""
+        model = self.model()
+        if self.definition:
+            del model.graph.node[:]
+            model.graph.node.extend(parser.parse_graph(f"g () => () {{ {self.definition} }}").node)
+        return model
 
     def model(self, fed: Sequence[str] = ()) -> ModelProto:
         """Returns a model in which the operands that are not `fed` are constants."""

@@ -18,8 +18,10 @@ import numpy as np
 from onnx import defs
 
 import recipes_arithmetic  # noqa: F401
+import recipes_contributed  # noqa: F401
 import recipes_decoders  # noqa: F401
 import recipes_fused  # noqa: F401
+import recipes_generation  # noqa: F401
 import recipes_layers  # noqa: F401
 import recipes_learning  # noqa: F401
 import recipes_movement  # noqa: F401
@@ -162,7 +164,7 @@ def describe(d: Draw) -> str:
 
 def consult(cases: dict[str, Draw]) -> dict[str, dict[str, Outputs]]:
     """Returns for each case the answers of the oracles that have one and are to be believed."""
-    models = {label: d.model().SerializeToString() for label, d in cases.items()}
+    models = {label: d.defined_model().SerializeToString() for label, d in cases.items()}
     pairs = [
         (label, name)
         for label, d in cases.items()

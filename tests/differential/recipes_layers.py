@@ -98,7 +98,7 @@ def conv(d: Draw) -> None:
                 output_padding=list(map(d.randrange, d.attributes.get("strides", [1] * len(image))))
             )
     else:
-        d.data(3 if d.op[0] == "Q" else 1, [group * outputs, inputs, *kernel])
+        d.data(3 if d.schema.name[0] == "Q" else 1, [group * outputs, inputs, *kernel])
     d.may_data("B", [group * outputs])
     d.put(group=group)
     d.may(kernel_shape=kernel)

@@ -324,6 +324,12 @@ RULINGS = (
         "keepdims is ignored if a split is given.",
         lambda d: 1 in d.inputs and d.attributes.get("keepdims") == 0,
     ),
+    Ruling(
+        RUNTIME,
+        "com.microsoft.Sampling",
+        "On a CPU it takes every token's presence penalty from the first score.",
+        lambda d: d.attributes.get("presence_penalty"),
+    ),
 )
 
 

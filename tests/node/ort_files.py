@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import logging
+import tempfile
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -10,7 +12,8 @@ import onnxruntime
 from native_cases import Arrays, floats, write_case
 from onnx import helper, numpy_helper
 from onnxruntime import GraphOptimizationLevel as Level
-from quantized_networks import convolutional, transformer
+from onnxruntime import quantization
+from quantized_networks import Samples, convolutional, transformer
 
 HEADER = '<ir_version: 10, opset_import: ["" : 21, "ai.onnx.ml" : 3]'
 
@@ -68,6 +71,9 @@ onnxruntime.set_default_logger_severity(3)
 for name, text in (("zeros", ZEROS), ("subgraphs", SUBGRAPHS), ("labels", LABELS)):
     write_saved(name, onnx.parser.parse_model(HEADER + text), {"x": floats(5, 4)})
 write_saved("sparse", with_sparse_weights(), {"x": floats(5, 4)})
-for make in (convolutional, transformer):
-    network = make()
-    write_saved(make.__name__, network.model(), network.feeds())
+with tempfile.TemporaryDirectory() as scratch:
+    for make in (convolutional, transformer):
+        network, path = make(), Path(scratch) / "model.onnx"
+        write_saved(make.__name__, network.model(), network.feeds())
+        quantization.quantize_static(network.model(), path, Samples(network), reduce_range=True)
+        write_saved(f"{make.__name__}_bytes", onnx.load(path), network.feeds(), scaled=4 / 255)

@@ -7,11 +7,14 @@ namespace sanderling {
 ImportRows AttentionImports();
 ImportRows BlockWeightsImports();
 ImportRows CastsImports();
+ImportRows ChannelsLastImports();
 ImportRows ConstantsImports();
 ImportRows ContainersImports();
 ImportRows ControlFlowImports();
+ImportRows DiffusionImports();
 ImportRows ElementwiseImports();
 ImportRows ExpertsImports();
+ImportRows GenerationImports();
 ImportRows GroupQueryAttentionImports();
 ImportRows IndexingImports();
 ImportRows LinearAlgebraImports();
@@ -30,12 +33,14 @@ ImportRows RandomImports();
 ImportRows RecurrentImports();
 ImportRows ReductionsImports();
 ImportRows ResizeImports();
+ImportRows RetiredImports();
 ImportRows RotaryImports();
 ImportRows SamplingImports();
 ImportRows SignalImports();
 ImportRows SparseMergeImports();
 ImportRows TextImports();
 ImportRows TreesImports();
+ImportRows TwinsImports();
 
 namespace {
 
@@ -43,11 +48,14 @@ constexpr ImportRows (*kFamilies[])() = {
     AttentionImports,
     BlockWeightsImports,
     CastsImports,
+    ChannelsLastImports,
     ConstantsImports,
     ContainersImports,
     ControlFlowImports,
+    DiffusionImports,
     ElementwiseImports,
     ExpertsImports,
+    GenerationImports,
     GroupQueryAttentionImports,
     IndexingImports,
     LinearAlgebraImports,
@@ -66,12 +74,14 @@ constexpr ImportRows (*kFamilies[])() = {
     RecurrentImports,
     ReductionsImports,
     ResizeImports,
+    RetiredImports,
     RotaryImports,
     SamplingImports,
     SignalImports,
     SparseMergeImports,
     TextImports,
     TreesImports,
+    TwinsImports,
 };
 
 }  // namespace

@@ -53,34 +53,56 @@ bool FallsThrough(Regex::Code code, char32_t before, char32_t after) {
 
 Regex::Regex(std::string_view pattern) : program_(ParseRegex(pattern, sets_)) {}
 
+std::optional<Regex::Match> Regex::Find(std::string_view text, size_t from) const {
+  return Search(text, from, text.size());
+}
+
 bool Regex::Matches(std::string_view text) const {
-  // For each instruction, the last round in which it ran: once in a round is enough.
-  std::vector<size_t> last_round(program_.size() + 1, 0);
-  std::vector<size_t> now = {0};
-  std::vector<size_t> next;
-  char32_t before = kNoCharacter;
-  for (size_t round = 1; !now.empty(); ++round) {
-    const char32_t after = text.empty() ? kNoCharacter : TakeCharacter(text);
-    while (!now.empty()) {
-      const size_t at = now.back();
-      now.pop_back();
-      if (last_round[at] == round) continue;
-      last_round[at] = round;
+  const std::optional<Match> match = Search(text, 0, 0);
+  return match && match->end == text.size();
+}
+
+std::optional<Regex::Match> Regex::Search(std::string_view text, size_t from,
+                                          size_t last_begin) const {
+  struct Thread {
+    size_t at;
+    size_t begin;
+  };
+  // For each instruction, the last place at which it ran. Once at a place is enough, because the
+  // threads that began earlier run first.
+  std::vector<size_t> last_place(program_.size() + 1, SIZE_MAX);
+  std::vector<Thread> threads;
+  std::vector<Thread> stack;
+  std::optional<Match> best;
+  std::string_view rest = text.substr(from);
+  // No instruction tells apart the characters beyond ASCII that lie behind it.
+  char32_t before = from == 0 ? kNoCharacter : static_cast<uint8_t>(text[from - 1]);
+  do {
+    const size_t place = text.size() - rest.size();
+    const char32_t after = rest.empty() ? kNoCharacter : TakeCharacter(rest);
+    if (!best && place <= last_begin) threads.push_back({0, place});
+    if (threads.empty()) break;
+    std::ranges::reverse(threads);
+    stack.swap(threads);
+    while (!stack.empty()) {
+      const auto [at, begin] = stack.back();
+      stack.pop_back();
+      if (last_place[at] == place || (best && begin > best->begin)) continue;
+      last_place[at] = place;
       if (at == program_.size()) {
-        if (after == kNoCharacter) return true;
+        best = {begin, place};
         continue;
       }
       const auto [code, operand] = program_[at];
       if (code == Code::kCharacter && after != kNoCharacter && Contains(sets_[operand], after)) {
-        next.push_back(at + 1);
+        threads.push_back({at + 1, begin});
       }
-      if (code == Code::kFork || code == Code::kJump) now.push_back(at + operand);
-      if (FallsThrough(code, before, after)) now.push_back(at + 1);
+      if (code == Code::kFork || code == Code::kJump) stack.push_back({at + operand, begin});
+      if (FallsThrough(code, before, after)) stack.push_back({at + 1, begin});
     }
-    now.swap(next);
     before = after;
-  }
-  return false;
+  } while (before != kNoCharacter);
+  return best;
 }
 
 }  // namespace sanderling

@@ -1,7 +1,9 @@
 #ifndef SANDERLING_OPS_TEXT_REGEX_H_
 #define SANDERLING_OPS_TEXT_REGEX_H_
 
+#include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -42,10 +44,22 @@ class Regex {
   // Fails on bad syntax.
   explicit Regex(std::string_view pattern);
 
+  // In bytes.
+  struct Match {
+    size_t begin;
+    size_t end;
+  };
+
+  // The leftmost match in the UTF-8 `text` from byte `from` on, and the longest of those.
+  std::optional<Match> Find(std::string_view text, size_t from) const;
+
   // Whether the whole of the UTF-8 `text` matches.
   bool Matches(std::string_view text) const;
 
  private:
+  // Of the matches that begin from byte `from` to byte `last_begin`.
+  std::optional<Match> Search(std::string_view text, size_t from, size_t last_begin) const;
+
   std::vector<CharacterSet> sets_;
   Program program_;
 };

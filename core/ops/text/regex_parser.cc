@@ -140,7 +140,7 @@ class Parser {
                                                       : Atom(flags);
       if (!atom) continue;
       const std::optional<Repeats> repeats = TakeRepeats();
-      // Laziness changes which match is found, but not whether there is one.
+      // The longest match is taken, so laziness changes nothing.
       if (repeats) Take("?");
       Append(program, repeats ? Repeated(*atom, *repeats) : *atom);
     }

@@ -3,6 +3,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <string>
 
+#include "base/format.h"
 #include "ops/text/unicode.h"
 #include "support/tensors.h"
 
@@ -43,6 +44,20 @@ constexpr Example kExamples[] = {
     {"(?m)a$\n^b", "a\nb", "a\n"},
     {R"(x?\Aa\z)", "a", "xa"},
 };
+
+TEST_CASE("Regex finds the leftmost match, and the longest of those") {
+  const auto found = [](const char* pattern, std::string_view text, size_t from) {
+    const auto match = Regex(pattern).Find(text, from);
+    return match ? Format("{}-{}", match->begin, match->end) : "none";
+  };
+  CHECK(found("a|ab|abc?", "xabd", 0) == "1-3");
+  CHECK(found("abcd|bc", "abcd", 0) == "0-4");
+  CHECK(found("abcd|bc", "abce", 0) == "1-3");
+  CHECK(found("a*", "baa", 0) == "0-0");
+  CHECK(found("$", "é", 0) == "2-2");
+  CHECK(found(R"(\b\w)", "ab c", 1) == "3-4");
+  CHECK(found("^a", "aa", 1) == "none");
+}
 
 TEST_CASE("Regex follows RE2's syntax") {
   for (const auto& [pattern, match, near_miss] : kExamples) {

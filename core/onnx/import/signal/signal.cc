@@ -5,6 +5,7 @@
 
 #include "onnx/import/row.h"
 #include "ops/elementwise/cast.h"
+#include "ops/signal/time_warping.h"
 
 namespace sanderling {
 namespace {
@@ -56,6 +57,8 @@ constexpr ImportRow kRows[] = {
     {"HannWindow", [](const SourceNode& node) { return ImportWindow(node, {0.5, 0.5, 0}); }},
     {"MelWeightMatrix", ImportMelWeightMatrix},
     {"STFT", ImportStft},
+    {"com.microsoft.DynamicTimeWarping",
+     [](const SourceNode& node) { return node.Become<DynamicTimeWarping>(); }},
 };
 
 }  // namespace

@@ -2,7 +2,9 @@
 #include "ops/text/text.h"
 
 #include "onnx/import/row.h"
+#include "ops/text/murmur_hash.h"
 #include "ops/text/tf_idf.h"
+#include "ops/text/tokenizer.h"
 
 namespace sanderling {
 
@@ -37,6 +39,25 @@ Wires ImportTfIdfVectorizer(const SourceNode& node) {
   return node.Become<TfIdfVectorizer>(vocabulary, search, score);
 }
 
+Wires ImportTokenizer(const SourceNode& node) {
+  TokenizerOptions options{node.StringList("separators"), node.String("tokenexp", ""),
+                           node.Int("mincharnum"), node.Flag("mark"), node.String("pad_value")};
+  Require(!options.separators.empty() || !options.token.empty(), "it needs separators or tokenexp");
+  // These two ask for every character.
+  if (options.separators.empty()
+          ? options.token == "."
+          : options.separators.size() == 1 && options.separators[0].empty()) {
+    options.separators.clear();
+    options.token = "(?s).";
+  }
+  return node.Become<Tokenizer>(options);
+}
+
+Wires ImportMurmurHash(const SourceNode& node) {
+  const ElementType type = node.Int("positive") == 1 ? ElementType::kUint32 : ElementType::kInt32;
+  return node.Become<MurmurHash>(static_cast<uint32_t>(node.Int("seed")), type);
+}
+
 constexpr ImportRow kRows[] = {
     {"RegexFullMatch",
      [](const SourceNode& node) {
@@ -49,6 +70,8 @@ constexpr ImportRow kRows[] = {
        return node.Become<StringSplit>(node.String("delimiter", ""), node.Int("maxsplit", -1));
      }},
     {"TfIdfVectorizer", ImportTfIdfVectorizer},
+    {"com.microsoft.MurmurHash3", ImportMurmurHash},
+    {"com.microsoft.Tokenizer", ImportTokenizer},
 };
 
 }  // namespace

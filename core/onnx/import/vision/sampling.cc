@@ -14,6 +14,7 @@
 #include "ops/products/matmul.h"
 #include "ops/shapes/range.h"
 #include "ops/shapes/shape_queries.h"
+#include "ops/vision/crops.h"
 #include "ops/vision/detection.h"
 
 namespace sanderling {
@@ -35,6 +36,14 @@ Wires ImportMaxRoiPool(const SourceNode& node) {
   return node.Become<PoolOverRegions>(
       RegionOptions{RegionPooling::kWholePixelMax, node.Float("spatial_scale")}, sizes[0],
       sizes[1]);
+}
+
+Wires ImportCropAndResize(const SourceNode& node) {
+  if (node.input(0)->fact.type() == ElementType::kFloat64) {
+    Fail(ErrorCode::kUnsupported, "float64 images are not supported");
+  }
+  return node.Become<CropAndResize>(CropOptions{node.Choice("mode", {"bilinear", "nearest"}) == 1,
+                                                node.Float("extrapolation_value")});
 }
 
 // Samples the places of the strings, counted from 1 so that 0 is the empty string around them.
@@ -109,6 +118,7 @@ constexpr ImportRow kRows[] = {
        return node.Become<NonMaxSuppression>(node.Flag("center_point_box"));
      }},
     {"RoiAlign", ImportRoiAlign, kWidenFloats},
+    {"com.microsoft.CropAndResize", ImportCropAndResize, kWidenFloats},
 };
 
 }  // namespace
