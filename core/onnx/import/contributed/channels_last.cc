@@ -22,8 +22,9 @@ Wires AsChannelsFirst(const SourceNode& node, std::string_view name, size_t rank
 
 Wires AsConvolution(const SourceNode& node, std::string_view name, size_t weights,
                     uint32_t images) {
-  const size_t rank = ConvolutionRank(ReadWindow(node), node.input(0), node.input(weights));
-  return AsChannelsFirst(node, name, rank, images);
+  const auto rank = ConvolutionRank(ReadWindow(node), node.input(0), node.input(weights));
+  if (!rank) Fail(ErrorCode::kUnsupported, "it needs a kernel_shape, or operands with a rank");
+  return AsChannelsFirst(node, name, *rank, images);
 }
 
 Wires ImportNhwcConv(const SourceNode& node) {
