@@ -111,6 +111,9 @@ void AttendHead(const LinearAttentionJob& job, const LinearAttentionOperands& op
                                       : nullptr,
              state, operands.output + slot * queries * job.value_size},
             queries);
+    if (operands.trajectory != nullptr) {
+      std::copy_n(state, state_size, operands.trajectory + slot * state_size);
+    }
   }
 }
 

@@ -27,7 +27,8 @@ struct LinearAttentionOperands {
   const float* past;   // The first states, or null for zeros.
   float* states;
   float* output;
-  float* scratch;  // `key_size` floats for each thread.
+  float* trajectory;  // Null, or takes the states after each step.
+  float* scratch;     // `key_size` floats for each thread.
 };
 
 void AttendLinearly(const LinearAttentionJob& job, const LinearAttentionOperands& operands);

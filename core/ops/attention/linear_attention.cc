@@ -11,8 +11,13 @@
 
 namespace sanderling {
 
-LinearAttention::LinearAttention(int64_t query_heads, int64_t heads, float scale)
-    : Op("LinearAttention"), query_heads_(query_heads), heads_(heads), scale_(scale) {}
+LinearAttention::LinearAttention(int64_t query_heads, int64_t heads, float scale,
+                                 bool keeps_trajectory)
+    : Op("LinearAttention"),
+      query_heads_(query_heads),
+      heads_(heads),
+      scale_(scale),
+      keeps_trajectory_(keeps_trajectory) {}
 
 Facts LinearAttention::Infer(const Inputs& in) const {
   Require(query_heads_ > 0 && heads_ > 0 &&
@@ -39,7 +44,10 @@ Facts LinearAttention::Infer(const Inputs& in) const {
   };
   if (in.has(4)) require_either(in[4], heads_, key_size * heads_, "decay");
   if (in.has(5)) require_either(in[5], 1, heads_, "beta");
-  return {Fact(query.type(), {batch, steps, value_size * std::max(query_heads_, heads_)}), state};
+  Facts out{Fact(query.type(), {batch, steps, value_size * std::max(query_heads_, heads_)}), state};
+  if (keeps_trajectory_)
+    out.push_back(Fact(query.type(), {batch, steps, heads_, key_size, value_size}));
+  return out;
 }
 
 Kernel LinearAttention::Prepare(const Inputs& in, const Facts& out) const {
@@ -57,9 +65,10 @@ Kernel LinearAttention::Prepare(const Inputs& in, const Facts& out) const {
                                in.has(5) ? in[5].shape().Count(2) : 0,
                                scale_ != 0 ? scale_ : 1 / std::sqrt(static_cast<float>(key_size))};
   const auto run = [job](const Call& call) {
-    AttendLinearly(job, {call.in<float>(0), call.in<float>(1), call.in<float>(2), call.in<float>(4),
-                         call.in<float>(5), call.in<float>(3), call.out<float>(1),
-                         call.out<float>(0), call.scratch<float>()});
+    AttendLinearly(job,
+                   {call.in<float>(0), call.in<float>(1), call.in<float>(2), call.in<float>(4),
+                    call.in<float>(5), call.in<float>(3), call.out<float>(1), call.out<float>(0),
+                    call.output_count() > 2 ? call.out<float>(2) : nullptr, call.scratch<float>()});
   };
   return Kernel(run).WithScratch(CheckedBytes({ThreadCount(), key_size, sizeof(float)})).Pausable();
 }

@@ -32,13 +32,20 @@ Wires ImportLinearAttention(const SourceNode& node) {
   for (Wire& input : inputs) {
     if (input != nullptr) input = ImplicitCastTo(builder, input, ElementType::kFloat32);
   }
-  const Wires outputs =
-      builder.AddNode(MakeOp<LinearAttention>(node.Int("q_num_heads"), node.Int("kv_num_heads"),
-                                              node.Float("scale")),
-                      inputs);
-  return {ImplicitCastTo(builder, outputs[0], node.input(0)->fact.type()),
-          ImplicitCastTo(builder, outputs[1],
-                         node.input(node.input(3) != nullptr ? 3 : 0)->fact.type())};
+  const int64_t query_heads = node.Int("q_num_heads");
+  int64_t heads = node.Int("kv_num_heads");
+  if (const int64_t value_heads = node.Int("v_num_heads", 0); value_heads != 0) {
+    Require(heads > 0 && query_heads == heads && value_heads % heads == 0,
+            "v_num_heads must be a multiple of kv_num_heads, which must equal q_num_heads");
+    heads = value_heads;
+  }
+  Wires outputs = builder.AddNode(
+      MakeOp<LinearAttention>(query_heads, heads, node.Float("scale"), node.wants(2)), inputs);
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const Wire like = node.input(i > 0 && node.input(3) != nullptr ? 3 : 0);
+    outputs[i] = ImplicitCastTo(builder, outputs[i], like->fact.type());
+  }
+  return outputs;
 }
 
 // A depthwise convolution over the state and the new steps, with the channels last.
@@ -77,11 +84,15 @@ class CausalConvolution : public Expansion {
       history =
           builder_.Add<Pad>({x, Concatenated(builder_, {carried, Number(0)}), nullptr, Number(1)});
     }
-    Wire y = builder_.Add<Conv>({history, weights, Input(2)}, Window{.dilations = {dilation}},
-                                channels.value());
+    // The state alone is a step short of one window, so an input that may be empty gets one more.
+    const int64_t extra = IsNonNegative(input.dim(1) - 1) ? 0 : 1;
+    Wire y =
+        builder_.Add<Conv>({history, weights, Input(2)},
+                           Window{.dilations = {dilation}, .pads = {0, extra}}, channels.value());
     if (node_.Choice("activation", {"none", "silu", "swish"}) != 0) {
       y = Apply(builder_, {kSwish, 1}, y);
     }
+    if (extra != 0) y = Sliced(builder_, y, 1, Number(0), SizeOf(x, 1));
     return {LikeInput(y), LikeInput(Sliced(builder_, history, 1, SizeOf(x, 1), Number(INT64_MAX)))};
   }
 
