@@ -239,7 +239,12 @@ def software_gpu_variables() -> dict[str, str]:
     """Returns the environment variables under which Dawn finds lavapipe, and no other adapter."""
     prefix = LAVAPIPE.require()
     (driver,) = prefix.glob("share/vulkan/icd.d/lvp_icd.*.json")
-    return {"LD_LIBRARY_PATH": str(prefix / "lib"), "VK_ICD_FILENAMES": str(driver)}
+    return {
+        "LD_LIBRARY_PATH": str(prefix / "lib"),
+        "VK_ICD_FILENAMES": str(driver),
+        # It takes about a second to compile a product, which is most of the tests' time.
+        "MESA_SHADER_CACHE_DIR": str(CACHE / "shaders"),
+    }
 
 
 def require_node_modules() -> None:

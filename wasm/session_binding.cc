@@ -62,8 +62,7 @@ val ToJs(const ExternalRange& range) {
 
 void AddGpu(const val& gpu, SessionOptions& options) {
   options.gpu = {.max_binding_bytes = gpu["maxBindingBytes"].as<uint32_t>(),
-                 .max_storage_buffers = gpu["maxStorageBuffers"].as<uint32_t>(),
-                 .packed_dot = gpu["packedDot"].isTrue()};
+                 .max_storage_buffers = gpu["maxStorageBuffers"].as<uint32_t>()};
   const val outputs = gpu["outputs"];
   options.all_outputs_on_gpu = outputs.isString();
   if (options.all_outputs_on_gpu) return;

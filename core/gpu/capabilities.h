@@ -9,8 +9,6 @@ namespace sanderling::gpu {
 struct Capabilities {
   uint32_t max_binding_bytes = 128 << 20;
   uint32_t max_storage_buffers = 8;
-  // Whether its WGSL has dot4I8Packed.
-  bool packed_dot = false;
 };
 
 }  // namespace sanderling::gpu

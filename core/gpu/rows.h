@@ -68,7 +68,8 @@ bool ReadsOnlySizes(const Node& node);
 // An operator that only expansion makes, and that exists only inside shaders.
 class ShaderOnlyOp : public Op {
  public:
-  explicit ShaderOnlyOp(std::string_view name) : Op(name, {.on_device = true}) {}
+  explicit ShaderOnlyOp(std::string_view name, uint32_t parameters = 0)
+      : Op(name, {.parameters = parameters, .on_device = true}) {}
 
   Kernel Prepare(const Inputs& in, const Facts& out) const final;
 };

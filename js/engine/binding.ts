@@ -15,7 +15,6 @@ export type KeptHandle = Handle<'KeptValue'>;
 export interface Capabilities {
   readonly maxBindingBytes: number;
   readonly maxStorageBuffers: number;
-  readonly packedDot: boolean;
 }
 
 /** The functions of wasm/. One that fails calls `onFailure`, and returns nothing of use. */

@@ -14,16 +14,12 @@ export class Device {
   lost: SanderlingError | undefined;
   readonly #waiting = new Set<(error: unknown) => void>();
 
-  constructor(
-    readonly handle: GPUDevice,
-    gpu: GPU,
-  ) {
+  constructor(readonly handle: GPUDevice) {
     const { limits } = handle;
     this.adapter = describeAdapter(handle.adapterInfo);
     this.capabilities = {
       maxBindingBytes: Math.min(limits.maxStorageBufferBindingSize, limits.maxBufferSize, 2 ** 31),
       maxStorageBuffers: limits.maxStorageBuffersPerShaderStage,
-      packedDot: gpu.wgslLanguageFeatures?.has('packed_4x8_integer_dot_product') ?? false,
     };
     this.pipelines = new Pipelines(handle);
     void handle.lost.then(({ message, reason }) => this.#lose(message || reason));

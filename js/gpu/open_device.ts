@@ -10,8 +10,8 @@ const known = new WeakMap<GPUDevice, Device>();
 /** The device of this thread's sessions, unless the app has given one. */
 const own = new WeakMap<GPU, Promise<Device | undefined>>();
 
-function adopt(handle: GPUDevice, gpu: GPU): Device {
-  const device = known.get(handle) ?? new Device(handle, gpu);
+function adopt(handle: GPUDevice): Device {
+  const device = known.get(handle) ?? new Device(handle);
   known.set(handle, device);
   return device;
 }
@@ -25,10 +25,10 @@ function requestDevice(adapter: GPUAdapter): Promise<GPUDevice> {
 
 /** The app's device, or this thread's own, or a new one of `adapter`. A lost one is passed over. */
 export async function openDevice(gpu: GPU, adapter: GPUAdapter, app?: GPUDevice): Promise<Device> {
-  const given = app && adopt(app, gpu);
+  const given = app && adopt(app);
   if (given && (await given.isAlive())) return given;
   const opening = Promise.resolve(own.get(gpu)).then(async (device) =>
-    device && (await device.isAlive()) ? device : adopt(await requestDevice(adapter), gpu),
+    device && (await device.isAlive()) ? device : adopt(await requestDevice(adapter)),
   );
   const settled = opening.catch(() => undefined);
   own.set(gpu, settled);

@@ -31,6 +31,8 @@ Formulas Of(UnaryKind kind) {
     case kCube: return {"a * a * a", "a * a * a", "long_multiply(a, long_multiply(a, a))"};
     case kExp: return {"exp(a)"};
     case kLog: return {"logarithm(a)"};
+    case kExpm1: return {"expm1(a)"};
+    case kLog1p: return {"log1p(a)"};
     case kErf: return {"erf(a)"};
     case kSin: return {"sine(a, 0)"};
     case kCos: return {"sine(a, 1)"};

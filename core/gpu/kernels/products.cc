@@ -107,8 +107,7 @@ std::string ReadBlockValues(Term& term, int width) {
   if (format.depth % width != 0) return "";
   const int middle = format.codebook == Codebook::kIntegers ? 1 << (format.bits - 1) : 0;
   const std::string zero =
-      term.has(2) ? term[2].At(1)
-                  : term.Function(1, "return $middle;", {{"middle", middle}});
+      term.has(2) ? term[2].At(1) : term.Function(1, "return $middle;", {{"middle", middle}});
   // A word of the weights holds every field that is wanted. Their rows are whole words.
   return term.Function(width, R"(
   let field = i / $depth * ($blocks * $size) + i % $depth;

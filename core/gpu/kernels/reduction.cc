@@ -38,7 +38,7 @@ const char* RefuseLongs(const Node& node) {
 class PartialReduce final : public ShaderOnlyOp {
  public:
   PartialReduce(OpPtr whole, int64_t parts)
-      : ShaderOnlyOp(whole->name()), whole_(std::move(whole)), parts_(parts) {}
+      : ShaderOnlyOp(whole->name(), InputSet(1)), whole_(std::move(whole)), parts_(parts) {}
 
   const Reduce& whole() const { return static_cast<const Reduce&>(*whole_); }
   int64_t parts() const { return parts_; }

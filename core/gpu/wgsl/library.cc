@@ -54,7 +54,8 @@ struct Window {
     // Remainders with the sign of the divisor.
     R"(fn float_modulo(a: f32, b: f32) -> f32 {
   let rest = fmod(a, b);
-  return select(rest, rest + b, rest != 0 && (rest < 0) != (b < 0));
+  if (rest == 0) { return with_sign(0, b); }
+  return select(rest, rest + b, (rest < 0) != (b < 0));
 })",
     R"(fn int_modulo(a: i32, b: i32) -> i32 {
   let rest = a - a / b * b;

@@ -59,9 +59,7 @@ void Source::Add(std::string_view pattern, Arguments arguments) {
   text_ += '\n';
 }
 
-std::string Source::NewName(std::string_view stem) {
-  return std::string(stem) + std::to_string(names_++);
-}
+std::string Source::NewName(std::string_view stem) { return Format("{}_{}", stem, names_++); }
 
 std::string Source::Function(std::string_view type, std::string_view body, Arguments arguments) {
   const std::string statements = Fill(body, arguments);
