@@ -95,6 +95,14 @@ class BootstrapEnvironment(PythonEnvironment):
         return Path(sys.executable)
 
 
+class PyTorchEnvironment(PythonEnvironment):
+    """Packages of PyPI on top of PYTORCH, whose own packages they may import."""
+
+    def install(self, folder: Path) -> None:
+        _run_installer(PYTORCH.program("python"), "-m", "venv", "--system-site-packages", folder)
+        _run_installer(folder / "bin" / "python", "-m", "pip", "install", "--quiet", *self.pins)
+
+
 class SourceArchive(Component):
     """A source distribution of PyPI, unpacked. Its pins are a requirement and a hash."""
 
@@ -180,7 +188,6 @@ THIRD_PARTIES = NpmProject.locked_by(
 )
 
 # What only making models needs. PyPI's PyTorch would bring gigabytes of CUDA with it.
-BLOCK_QUANTIZER = PythonEnvironment("block-quantizer", (*ONNXRUNTIME.pins, "onnx-ir==1.2.0"))
 PYTORCH = CondaPrefix(
     "pytorch",
     (
@@ -190,6 +197,9 @@ PYTORCH = CondaPrefix(
         "transformers==5.17.0",
         "onnxscript==0.5.6",
     ),
+)
+MODEL_BUILDER = PyTorchEnvironment(
+    "model-builder", (*SCHEMAS.pins, "onnxruntime-genai==0.18.0", "onnx-ir==1.2.0")
 )
 LITERT_CONVERTER = PythonEnvironment("litert-converter", ("onnx2tf==2.6.9",))
 

@@ -49,11 +49,18 @@ DERIVED = {
 }
 NAMES = (*EXPORTED, *DERIVED)
 
-# The models of scripts/export_decoder.py, with their arguments for record_generation.py.
+SMOLLM2 = "HuggingFaceTB/SmolLM2-135M-Instruct"
+# The decoders of scripts/build_decoder.py, with their options for onnxruntime-genai's builder.
+BUILT_DECODERS = {
+    "smollm2_int4": "-p int4 -e cpu --extra_options hf_token=false accuracy_level=4",
+    "smollm2_q4f16": "-p int4 -e webgpu --extra_options hf_token=false",
+    "smollm2_fp16": "-p fp16 -e webgpu --extra_options hf_token=false",
+}
+# Every decoder, with the prompt that scripts/record_generation.py continues.
 DECODERS = {
-    "smollm2": "--four-bits --prompt 1 4093 198 31530 549 563 13058 2 198 1 520 9531 198",
-    "distilgpt2": "--prompt 7454 2402 257 640 11 612 373 257",
-    "whisper_tiny": "--prompt 50258 50259 50359 50363",
+    **dict.fromkeys(BUILT_DECODERS, "1 4093 198 31530 549 563 13058 2 198 1 520 9531 198"),
+    "distilgpt2": "7454 2402 257 640 11 612 373 257",
+    "whisper_tiny": "50258 50259 50359 50363",
 }
 
 
@@ -87,13 +94,24 @@ def require_decoder(name: str) -> Path:
     if name not in DECODERS:
         sys.exit(f"No decoder is named {name}. There are: {', '.join(DECODERS)}.")
     folder = MODELS / f"{name}_decoder"
-    if not (folder / "generation.json").exists():
-        announce(f"Preparing the decoder {name}")
-        folder.mkdir(parents=True, exist_ok=True)
-        run(toolchain.PYTORCH.program("python"), SCRIPTS / "export_decoder.py", name, folder)
-        python = toolchain.BLOCK_QUANTIZER.program("python")
-        run(python, SCRIPTS / "record_generation.py", folder, *DECODERS[name].split())
+    with locked(MODELS / f"{folder.name}.lock"):
+        # record_generation.py writes this file last.
+        if not (folder / "generation.json").exists():
+            _make_decoder(name, folder)
     return folder
+
+
+def _make_decoder(name: str, folder: Path) -> None:
+    announce(f"Preparing the decoder {name}")
+    folder.mkdir(exist_ok=True)
+    if name in BUILT_DECODERS:
+        python = toolchain.MODEL_BUILDER.program("python")
+        options = ["--output", str(folder), *BUILT_DECODERS[name].split()]
+        run(python, SCRIPTS / "build_decoder.py", SMOLLM2, *options, quiet=True)
+    else:
+        run(toolchain.PYTORCH.program("python"), SCRIPTS / "export_decoder.py", name, folder)
+    python = toolchain.ONNXRUNTIME.program("python")
+    run(python, SCRIPTS / "record_generation.py", folder, *DECODERS[name].split())
 
 
 def require_litert_model(name: str) -> Path:

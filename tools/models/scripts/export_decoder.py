@@ -13,7 +13,6 @@ import transformers
 from transformers.cache_utils import Cache, DynamicCache, EncoderDecoderCache
 
 REPOSITORIES = {
-    "smollm2": "HuggingFaceTB/SmolLM2-135M-Instruct",
     "distilgpt2": "distilbert/distilgpt2",
     "whisper_tiny": "openai/whisper-tiny",
 }
@@ -92,7 +91,7 @@ def export(name: str, folder: Path) -> None:
     ).eval()
     config = network.config
     layers, heads = config.num_hidden_layers, config.num_attention_heads
-    shape = (1, getattr(config, "num_key_value_heads", heads), 3, config.hidden_size // heads)
+    shape = (1, heads, 3, config.hidden_size // heads)
 
     past, present = cache_names("past_key_values", layers), cache_names("present", layers)
     inputs = {
