@@ -1,3 +1,8 @@
+/** The signal's own method is missing before Chrome 100, and in Jest's jsdom. */
+export function throwIfAborted(signal: AbortSignal | undefined): void {
+  if (signal?.aborted) throw signal.reason;
+}
+
 /** `work`, or the signal's reason as soon as it aborts. `abandon` then gets the unwanted work. */
 export function abortable<T>(
   work: Promise<T>,

@@ -3,7 +3,8 @@
 import { host } from '#host';
 import type { TensorLike } from './element_types.js';
 import { readFailure } from './loading/source.js';
-import { invalidInput } from './messages.js';
+import { warnOnce } from './log.js';
+import { invalidInput, quoteAll } from './messages.js';
 
 export type ImageSource = ImageData | CanvasImageSource | string;
 
@@ -24,6 +25,9 @@ export interface FromImageOptions extends Omit<ToImageOptions, 'format'> {
   dataType?: 'float32' | 'uint8';
   resizedWidth?: number;
   resizedHeight?: number;
+  /** Changes nothing, like `height`. */
+  width?: number;
+  height?: number;
 }
 
 interface Channel {
@@ -37,7 +41,13 @@ interface Channel {
 }
 
 function channelsOf(pixels: number, options: ToImageOptions): Channel[] {
-  const { format = 'RGB', tensorLayout, norm } = options;
+  const { tensorLayout, norm } = options;
+  const format = options.format ?? 'RGB';
+  const unknown = Object.keys(norm ?? {}).filter((name) => name !== 'bias' && name !== 'mean');
+  if (unknown.length > 0) {
+    const meaning = 'an element is (byte + bias) / mean';
+    warnOnce({}, `the option norm has ${quoteAll(unknown)}, which changes nothing: ${meaning}`);
+  }
   const interleaved = tensorLayout === 'NHWC';
   return [...format].map((letter, index) => {
     const byte = 'RGBA'.indexOf(letter);
@@ -52,11 +62,21 @@ function channelsOf(pixels: number, options: ToImageOptions): Channel[] {
   });
 }
 
-async function download(location: string): Promise<ImageBitmap> {
+/** Browsers make no bitmap of an SVG file, and draw one only through an element. */
+async function decodeSvg(file: Blob): Promise<HTMLImageElement> {
+  if (typeof Image !== 'function') throw new Error('only a page can draw an SVG');
+  const image = new Image();
+  image.src = URL.createObjectURL(file);
+  await image.decode().finally(() => URL.revokeObjectURL(image.src));
+  return image;
+}
+
+async function download(location: string): Promise<ImageBitmap | HTMLImageElement> {
   try {
     const response = await fetch(host.resolve(location));
     if (!response.ok) throw new Error(`the server answered ${response.status}`);
-    return await createImageBitmap(await response.blob());
+    const blob = await response.blob();
+    return await (blob.type.startsWith('image/svg') ? decodeSvg(blob) : createImageBitmap(blob));
   } catch (error) {
     throw readFailure(location, error);
   }
@@ -73,7 +93,7 @@ async function pixelsOf(image: ImageSource, options: FromImageOptions): Promise<
   const canvas = new OffscreenCanvas(width, height);
   const context = canvas.getContext('2d') as OffscreenCanvasRenderingContext2D;
   context.drawImage(bitmap, 0, 0, width, height);
-  bitmap.close();
+  if ('close' in bitmap) bitmap.close();
   return context.getImageData(0, 0, width, height);
 }
 
@@ -82,7 +102,8 @@ export async function fromImage(
   options: FromImageOptions,
 ): Promise<TensorLike> {
   const { data: bytes, width, height } = await pixelsOf(image, options);
-  const { dataType: type = 'float32', tensorFormat: format, tensorLayout } = options;
+  const { tensorFormat: format, tensorLayout } = options;
+  const type = options.dataType ?? 'float32';
   const pixels = width * height;
   const norm = type === 'uint8' ? { mean: 1 } : options.norm;
   const channels = channelsOf(pixels, { format, tensorLayout, norm });
@@ -115,4 +136,12 @@ export function toImageData({ type, data, dims }: TensorLike, options: ToImageOp
     }
   }
   return new ImageData(bytes, width, height);
+}
+
+export function toDataUrl(image: ImageData): string {
+  if (typeof document !== 'object') throw invalidInput('toDataURL needs a page: use toImageData');
+  const { width, height } = image;
+  const canvas = Object.assign(document.createElement('canvas'), { width, height });
+  (canvas.getContext('2d') as CanvasRenderingContext2D).putImageData(image, 0, 0);
+  return canvas.toDataURL();
 }

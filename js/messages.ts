@@ -11,12 +11,6 @@ export function reasonOf(error: unknown): string {
   return (error instanceof Error ? error.message : String(error)).replace(/\.$/, '');
 }
 
-/** What to change, if `error` is a page's policy refusing to compile or to instantiate wasm. */
-export function policyRemedy(error: unknown): string | undefined {
-  if (!/security.policy|unsafe-eval|\bCSP\b/i.test(reasonOf(error))) return undefined;
-  return "Add 'wasm-unsafe-eval' to script-src in the Content-Security-Policy";
-}
-
 export function quote(name: string): string {
   return JSON.stringify(name);
 }

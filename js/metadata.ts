@@ -3,9 +3,9 @@
 import { TYPE_OF_CODE, type ElementType } from './element_types.js';
 import { Kind, type ModelInfo, type Port } from './engine/protocol.js';
 
-export interface ValueMetadata {
+export type MetadataOf<IsTensor extends boolean> = {
   readonly name: string;
-  readonly isTensor: boolean;
+  readonly isTensor: IsTensor;
   readonly kind: 'tensor' | 'sequence' | 'map';
   /** Of a tensor, of a sequence's tensors, or of a map's values. */
   readonly type: ElementType;
@@ -15,7 +15,10 @@ export interface ValueMetadata {
   readonly keyType?: ElementType;
   /** Whether the value may be `null`. */
   readonly optional: boolean;
-}
+};
+
+/** Of an input or an output. */
+export type PortMetadata = MetadataOf<true> | MetadataOf<false>;
 
 export interface ModelMetadata {
   readonly producerName: string;
@@ -29,7 +32,7 @@ export interface ModelMetadata {
   readonly opsets: Readonly<Record<string, number>>;
   readonly properties: Readonly<Record<string, string>>;
   /** The inputs that need not be fed, since an initializer gives them a value. */
-  readonly overridableInputs: readonly ValueMetadata[];
+  readonly overridableInputs: readonly PortMetadata[];
 }
 
 export type Provider = 'webgpu' | 'wasm';
@@ -71,7 +74,7 @@ export interface Profile {
   readonly peakBytes: number;
 }
 
-export function valueMetadata(port: Port): ValueMetadata {
+export function valueMetadata(port: Port): PortMetadata {
   const kind = port.kind === Kind.sequence ? 'sequence' : port.kind === Kind.map ? 'map' : 'tensor';
   return {
     name: port.name,

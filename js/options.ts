@@ -1,7 +1,10 @@
+import { throwIfAborted } from './abortable.js';
 import type { LoadSettings, PartUrls } from './engine/protocol.js';
-import { env } from './env.js';
-import type { ModelData } from './loading/source.js';
+import type { ExternalFile } from './loading/source.js';
+import type { LogOptions } from './log.js';
+import type { LoraAdapter } from './lora_adapter.js';
 import { describe, invalidInput, quote, quoteAll } from './messages.js';
+import type { ProviderChoice } from './provider_options.js';
 
 export interface Progress {
   /** Bytes of the model and of its external data. */
@@ -10,20 +13,35 @@ export interface Progress {
   total: number | undefined;
 }
 
-export interface SessionOptions {
+/** onnxruntime-web's options that change nothing. */
+interface IgnoredSessionOptions {
+  enableCpuMemArena?: boolean;
+  enableGraphCapture?: boolean;
+  enableMemPattern?: boolean;
+  enableProfiling?: boolean;
+  epContextDataRead?: { callback: (name: string) => Uint8Array; maxDataSize: number };
+  executionMode?: 'sequential' | 'parallel';
+  extra?: Record<string, unknown>;
+  interOpNumThreads?: number;
+  intraOpNumThreads?: number;
+  logId?: string;
+  logVerbosityLevel?: number;
+  optimizedModelFilePath?: string;
+  profileFilePrefix?: string;
+}
+
+export interface SessionOptions extends LogOptions, IgnoredSessionOptions {
   /** `'basic'` applies only the rewrites that keep every bit. The default is `'all'`. */
   graphOptimizationLevel?: 'disabled' | 'basic' | 'extended' | 'layout' | 'all';
   /** Fixes the input dimensions that have these names. */
   freeDimensionOverrides?: Readonly<Record<string, number>>;
   /** The files that the model refers to, where they are not beside it. */
-  externalData?: readonly (string | { readonly path: string; readonly data: ModelData })[];
+  externalData?: readonly ExternalFile[];
   /** `'webgpu'` and `'wasm'` (or `'cpu'`), tried in order. By default the CPU. */
-  executionProviders?: readonly (string | { readonly name: string; [option: string]: unknown })[];
+  executionProviders?: readonly ProviderChoice[];
   /** `'gpu-buffer'`, for all outputs or by name, leaves them on the GPU if the session has one. */
   preferredOutputLocation?: string | Readonly<Record<string, string>>;
-  /** From 0 (verbose) to 4 (fatal), in place of `env.logLevel`. */
-  logSeverityLevel?: 0 | 1 | 2 | 3 | 4;
-  /** By default true on a main thread, and false inside a worker. */
+  /** By default true on a main thread that can start one, and false inside a worker. */
   worker?: boolean;
   /** The most bytes of weights and tensors that the session may hold. */
   memoryLimit?: number;
@@ -31,18 +49,24 @@ export interface SessionOptions {
   cache?: boolean;
   onProgress?: (progress: Progress) => void;
   signal?: AbortSignal;
-  /** onnxruntime-web's other options change nothing. */
-  [ignored: string]: unknown;
 }
 
-export interface RunOptions {
+/** onnxruntime-web's options that change nothing. */
+interface IgnoredRunOptions extends LogOptions {
+  extra?: Record<string, unknown>;
+  logVerbosityLevel?: number;
+  tag?: string;
+  terminate?: boolean;
+}
+
+export interface RunOptions extends IgnoredRunOptions {
   signal?: AbortSignal;
   /** The outputs to leave in the engine. Each must be disposed. */
   keep?: readonly string[];
   /** Lets the run take the inputs' buffers, which may leave them empty. */
   transfer?: boolean;
-  /** onnxruntime-web's options change nothing. */
-  [ignored: string]: unknown;
+  /** Their tensors are fed too. */
+  activeLoraAdapters?: readonly LoraAdapter[];
 }
 
 // Numbered as in core/optimize/level.h.
@@ -52,26 +76,26 @@ const LEVELS = new Map(Object.entries({ disabled: 0, basic: 1, extended: 2, layo
 export const MAX_SIZE = 2 ** 31 - 1;
 
 export function checkSignal(signal: AbortSignal | undefined): void {
-  if (signal && typeof signal.throwIfAborted !== 'function') {
+  if (signal && typeof signal.aborted !== 'boolean') {
     throw invalidInput(`the option signal is ${describe(signal)}, not an AbortSignal`);
   }
-  signal?.throwIfAborted();
+  throwIfAborted(signal);
 }
 
 export function checkList(option: string, list: unknown): void {
-  if (list === undefined || Array.isArray(list)) return;
+  if (list === undefined || list === null || Array.isArray(list)) return;
   throw invalidInput(`the option ${option} is ${describe(list)}, not an array`);
 }
 
 /** Checks `options`, and returns the engine's part of them. */
 export function loadSettings(options: SessionOptions, parts: PartUrls): LoadSettings {
-  if (typeof options !== 'object' || options === null) {
+  if (typeof options !== 'object') {
     throw invalidInput(`the options are ${describe(options)}, not an object`);
   }
   checkList('executionProviders', options.executionProviders);
   checkList('externalData', options.externalData);
-  checkSignal(options.signal);
-  const { graphOptimizationLevel = 'all', memoryLimit = Infinity } = options;
+  const graphOptimizationLevel = options.graphOptimizationLevel ?? 'all';
+  const memoryLimit = options.memoryLimit ?? Infinity;
   const level = LEVELS.get(graphOptimizationLevel);
   if (level === undefined) {
     const message = `the option graphOptimizationLevel is ${quote(graphOptimizationLevel)}`;
@@ -87,12 +111,4 @@ export function loadSettings(options: SessionOptions, parts: PartUrls): LoadSett
   }
   const limit = Math.min(Math.floor(memoryLimit), 2 ** 32 - 1);
   return { level, overrides, memoryLimit: limit, parts };
-}
-
-const SEVERITIES = ['verbose', 'info', 'warning', 'error', 'fatal'];
-
-export function log(options: SessionOptions, level: 'info' | 'warning', message: string): void {
-  const least = options.logSeverityLevel ?? SEVERITIES.indexOf(env.logLevel ?? 'warning');
-  if (SEVERITIES.indexOf(level) < least) return;
-  console[level === 'info' ? 'info' : 'warn'](`sanderling: ${message}.`);
 }

@@ -3,8 +3,9 @@
 import type { GpuOutcome, GpuSettings } from './engine/protocol.js';
 import { env, sharedDevice } from './env.js';
 import { SanderlingError } from './errors.js';
+import { log } from './log.js';
 import { invalidInput, quoteAll } from './messages.js';
-import { log, type SessionOptions } from './options.js';
+import type { SessionOptions } from './options.js';
 
 const CPU = ['wasm', 'cpu'];
 /** onnxruntime-web's other ways to a GPU. */
@@ -13,8 +14,9 @@ const KNOWN = [...CPU, ...SUPERSEDED, 'webgpu'];
 
 /** What the engine needs to try the GPU, if `options` prefer it to the CPU. */
 export function gpuSettings(options: SessionOptions, inWorker: boolean): GpuSettings | undefined {
-  const { executionProviders = [] } = options;
-  const names = executionProviders.map((it) => (typeof it === 'string' ? it : it?.name));
+  const names = (options.executionProviders ?? []).map((it) =>
+    typeof it === 'string' ? it : it?.name,
+  );
   const known = names.filter((name) => KNOWN.includes(name));
   if (names.length > 0 && known.length === 0) {
     const message = `the option executionProviders asks only for ${quoteAll(names)}`;

@@ -1,5 +1,4 @@
-import { host } from '#host';
-import { abortable } from './abortable.js';
+import { abortable, throwIfAborted } from './abortable.js';
 import { bufferToWire } from './app_buffer.js';
 import { checkTarget, isHeld, itemsOf } from './engine/protocol.js';
 import type {
@@ -14,18 +13,22 @@ import { SanderlingError } from './errors.js';
 import type { KeptValue } from './kept_value.js';
 import { loadModel } from './loading/load_model.js';
 import type { ModelData } from './loading/source.js';
+import { log } from './log.js';
+import { parametersOf } from './lora_adapter.js';
 import { describe, invalidInput, quote } from './messages.js';
 import { modelMetadata, valueMetadata } from './metadata.js';
-import type { Explanation, ModelMetadata, Profile, Provider, ValueMetadata } from './metadata.js';
-import { checkList, checkSignal, loadSettings, log } from './options.js';
+import type { Explanation, ModelMetadata, PortMetadata, Profile, Provider } from './metadata.js';
+import { checkList, checkSignal, loadSettings } from './options.js';
 import type { RunOptions, SessionOptions } from './options.js';
 import { announce, gpuSettings } from './providers.js';
+import { callOnOriginals, markOriginal } from './proxies.js';
 import { Signature } from './signature.js';
 import { submitRun, withCopiesOf } from './submit_run.js';
 import type { Tensor } from './tensor.js';
 import { fromWire, type Feed, type Value } from './values.js';
 import type { AdapterDescription } from './webgpu_types.js';
 import { partUrls } from './workers/binaries.js';
+import { inBestPlace, type Place } from './workers/placement.js';
 import { joinEngine, type PooledEngine } from './workers/pool.js';
 
 export type Feeds = Readonly<Record<string, Feed | undefined>>;
@@ -52,11 +55,15 @@ let lastId = 0;
 
 /** A loaded model. */
 export class InferenceSession {
+  static {
+    callOnOriginals(this.prototype);
+  }
+
   /** The inputs that must be fed. */
   readonly inputNames: readonly string[];
   readonly outputNames: readonly string[];
-  readonly inputMetadata: readonly ValueMetadata[];
-  readonly outputMetadata: readonly ValueMetadata[];
+  readonly inputMetadata: readonly PortMetadata[];
+  readonly outputMetadata: readonly PortMetadata[];
   readonly metadata: ModelMetadata;
   readonly engine: EngineDescription;
 
@@ -74,6 +81,7 @@ export class InferenceSession {
     adapter?: AdapterDescription,
   ) {
     if (!info) throw invalidInput('a session is made by InferenceSession.create(), not by new');
+    markOriginal(this);
     this.#engine = engine;
     this.#id = id;
     this.#signature = new Signature(info);
@@ -99,29 +107,33 @@ export class InferenceSession {
   ): Promise<InferenceSession>;
   static async create(
     model: ModelData,
-    options: SessionOptions | number = {},
+    second?: SessionOptions | number,
     byteLength?: number,
     lastOptions?: SessionOptions,
   ): Promise<InferenceSession> {
-    if (typeof options === 'number') {
-      return InferenceSession.create(partOf(model, options, byteLength), lastOptions);
+    if (typeof second === 'number') {
+      return InferenceSession.create(partOf(model, second, byteLength), lastOptions);
     }
-    const settings = loadSettings(options, partUrls());
-    const inWorker = options.worker ?? host.isMainThread();
-    const gpu = gpuSettings(options, inWorker);
-    const engine = joinEngine(inWorker, gpu !== undefined);
-    logEngine(engine, options);
-    const id = ++lastId;
-    const loading = loadModel(engine, id, model, { ...settings, gpu }, options)
-      .then(async (info) => {
-        const outcome = gpu && (await settleGpu(engine, id, options));
-        return new InferenceSession(engine, id, info, outcome?.adapter);
-      })
-      .catch(async (error: unknown) => {
-        await releaseModel(engine, id);
-        throw error;
-      });
+    const options = second ?? {};
+    checkSignal(options.signal);
+    const loading = inBestPlace(options, (place) => InferenceSession.#load(model, options, place));
     return abortable(loading, options.signal, async (work) => (await work).release());
+  }
+
+  static async #load(model: ModelData, options: SessionOptions, place: Place) {
+    const settings = loadSettings(options, partUrls());
+    const gpu = gpuSettings(options, place.inWorker);
+    const engine = joinEngine(place, gpu !== undefined);
+    logEngine(engine, place, options);
+    const id = ++lastId;
+    try {
+      const info = await loadModel(engine, id, model, { ...settings, gpu }, options);
+      const outcome = gpu && (await settleGpu(engine, id, options));
+      return new InferenceSession(engine, id, info, outcome?.adapter);
+    } catch (error) {
+      await releaseModel(engine, id);
+      return engine.blame(error);
+    }
   }
 
   /** Runs the model. The feeds are read at once, and concurrent runs take turns. */
@@ -132,7 +144,7 @@ export class InferenceSession {
     options?: RunOptions,
   ): Promise<Outputs<NoInfer<V>>>;
   async run(feeds: Feeds, second?: object, third?: RunOptions): Promise<Outputs<Value>> {
-    if (second !== undefined && (typeof second !== 'object' || second === null)) {
+    if (second !== undefined && typeof second !== 'object') {
       throw invalidInput(
         `the second argument of run is ${describe(second)}, not fetches or options`,
       );
@@ -163,8 +175,8 @@ export class InferenceSession {
   }
 
   /** Runs the model once, and times each node. */
-  async profile(feeds: Feeds, options: Pick<RunOptions, 'signal'> = {}): Promise<Profile> {
-    const { profile } = await this.#execute(feeds, NONE, { signal: options.signal }, true);
+  async profile(feeds: Feeds, options?: Pick<RunOptions, 'signal'>): Promise<Profile> {
+    const { profile } = await this.#execute(feeds, NONE, { signal: options?.signal }, true);
     return JSON.parse(profile as string) as Profile;
   }
 
@@ -205,16 +217,18 @@ export class InferenceSession {
   #execute(
     feeds: Feeds,
     fetches: readonly number[],
-    { signal, keep, transfer }: RunOptions,
+    { signal, keep, transfer, activeLoraAdapters: adapters }: RunOptions,
     profile: boolean,
     targets?: RunRequest['targets'],
   ): Promise<RunResult> {
     this.#checkAlive();
     checkSignal(signal);
     checkList('keep', keep);
+    checkList('activeLoraAdapters', adapters);
     const engine = this.#engine;
     const kept: KeptValue[] = [];
     const wires = this.#signature.feeds(feeds, kept);
+    if (adapters) this.#signature.adapt(wires, parametersOf(adapters));
     if (itemsOf(wires).some((it) => it?.kind === 'buffer' && !it.id)) this.#checkTakesBuffers();
     const request: RunRequest = {
       id: ++lastId,
@@ -224,7 +238,8 @@ export class InferenceSession {
       keep: keep ? this.#signature.kept(keep) : NONE,
       targets,
       profile,
-      transfer: Boolean(transfer),
+      // An adapter's tensors must outlive the run.
+      transfer: Boolean(transfer) && !adapters?.length,
       threads: engine.beginRun(),
     };
     for (const value of kept) value.hold();
@@ -249,22 +264,10 @@ export class InferenceSession {
       const copying = withCopiesOf(foreign, request);
       this.#submissions = Promise.allSettled([this.#submissions, copying]).then(() => undefined);
       request = await copying;
-      signal?.throwIfAborted();
+      throwIfAborted(signal);
     }
     return submitRun(engine, request);
   }
-}
-
-// The names under which onnxruntime-web has these types.
-// eslint-disable-next-line @typescript-eslint/no-namespace
-export declare namespace InferenceSession {
-  export type SessionOptions = import('./options.js').SessionOptions;
-  export type RunOptions = import('./options.js').RunOptions;
-  export type ValueMetadata = import('./metadata.js').ValueMetadata;
-  export type FeedsType = Feeds;
-  export type FetchesType = Fetches;
-  export type ReturnType = Outputs;
-  export type OnnxValueMapType = Outputs;
 }
 
 function partOf(buffer: ModelData, offset: number, length: number | undefined): Uint8Array {
@@ -276,13 +279,17 @@ function partOf(buffer: ModelData, offset: number, length: number | undefined): 
   }
 }
 
-function logEngine({ variant, threads, inWorker }: PooledEngine, options: SessionOptions): void {
+function logEngine(
+  { variant, threads }: PooledEngine,
+  { inWorker, mayHaveThreads }: Place,
+  options: SessionOptions,
+): void {
   log(
     options,
     'info',
     `${variant} engine, ${threads} thread(s), ${inWorker ? 'worker' : 'in place'}`,
   );
-  if (threads === 1 && (env.wasm.numThreads ?? 0) > 1) {
+  if (mayHaveThreads && threads === 1 && (env.wasm.numThreads ?? 0) >= 2) {
     log(options, 'warning', 'threads need cross-origin isolation and a worker, so one is used');
   }
 }

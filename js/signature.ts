@@ -1,3 +1,4 @@
+import type { TensorLike } from './element_types.js';
 import { Kind, type ModelInfo, type Port, type WireValue } from './engine/protocol.js';
 import type { KeptValue } from './kept_value.js';
 import { describe, invalidInput, quote, quoteAll } from './messages.js';
@@ -49,6 +50,22 @@ export class Signature {
       if (feed !== undefined) wire[input.index] = toWire(feed, input.port, input.subject, kept);
     }
     return wire;
+  }
+
+  /** Adds the `parameters` of LoRA adapters to the feeds in `wire`. */
+  adapt(
+    wire: (WireValue | undefined)[],
+    parameters: readonly (readonly [string, TensorLike])[],
+  ): void {
+    for (const [name, tensor] of parameters) {
+      const subject = `the adapter's tensor ${quote(name)}`;
+      const input = this.#inputs.get(name);
+      if (!input) throw invalidInput(`${subject} is no input of the model`);
+      if (wire[input.index] !== undefined) {
+        throw invalidInput(`${subject} is also in the feeds, or in another adapter`);
+      }
+      wire[input.index] = toWire(tensor, input.port, subject, []);
+    }
   }
 
   outputs(names: readonly string[]): number[] {

@@ -17,7 +17,10 @@ function reinterpret(data: ArrayBufferView, array: ArrayClass): NumericData {
 
 /** The name of a typed array's class, which unlike `instanceof` holds across realms. */
 function classOf(data: unknown): string | undefined {
-  return ArrayBuffer.isView(data) ? (data as Uint8Array)[Symbol.toStringTag] : undefined;
+  const name = (data as Partial<Uint8Array> | undefined)?.[Symbol.toStringTag] as
+    string | undefined;
+  // A polyfill's Float16Array is no view, but has the buffer of one.
+  return ArrayBuffer.isView(data) || name === 'Float16Array' ? name : undefined;
 }
 
 const OTHER_CLASSES: Partial<Record<string, ElementType>> = {

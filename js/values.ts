@@ -62,7 +62,8 @@ function tensorToWire(tensor: TensorLike, subject: string): WireTensor {
   const { type, dims } = tensor;
   const data = toEngineData(type, tensor.data, subject);
   checkDims(type, data, dims, subject);
-  return { kind: 'tensor', type, dims, data };
+  // The caller's lists may be behind a Proxy, which no message carries.
+  return { kind: 'tensor', type, dims: [...dims], data: Array.isArray(data) ? [...data] : data };
 }
 
 export function fromWire(value: WireValue, engine: PooledEngine): Value {

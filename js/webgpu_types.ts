@@ -1,10 +1,11 @@
 /** WebGPU's types for the package's declarations, which must also compile without them. */
 
-type Global<Name extends string> =
-  typeof globalThis extends Record<Name, { prototype: infer Instance }> ? Instance : object;
+type Global<Name extends string, Otherwise = object> =
+  typeof globalThis extends Record<Name, { prototype: infer Instance }> ? Instance : Otherwise;
 
 export type Gpu = Global<'GPU'>;
-export type GpuBuffer = Global<'GPUBuffer'>;
+export type GpuAdapter = Global<'GPUAdapter'>;
+export type GpuBuffer = Global<'GPUBuffer', { readonly size: number; readonly mapState: string }>;
 export type GpuDevice = Global<'GPUDevice'>;
 
 /** As WebGPU's `GPUAdapterInfo`. A browser may leave any of the strings empty. */

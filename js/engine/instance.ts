@@ -1,8 +1,9 @@
 import glue from 'built:glue';
 import type { ArrayClass, NumericData } from '../element_types.js';
 import { SanderlingError } from '../errors.js';
-import { policyRemedy, reasonOf } from '../messages.js';
+import { reasonOf } from '../messages.js';
 import type { Binding, ThreadWorker } from './binding.js';
+import { policyRemedy } from './policy.js';
 import type { EngineSetup } from './protocol.js';
 
 // As linked in wasm/CMakeLists.txt.
@@ -17,8 +18,10 @@ function createMemory(shared: boolean): WebAssembly.Memory {
       return new WebAssembly.Memory({ initial: INITIAL_PAGES, maximum, shared });
     } catch (cause) {
       if (maximum > INITIAL_PAGES) continue;
-      const message = `the host refuses memory for another engine (${reasonOf(cause)})`;
-      throw new SanderlingError('OUT_OF_MEMORY', `${message}: release some sessions`, { cause });
+      const message = shared
+        ? `the host refuses the shared memory that threads need (${reasonOf(cause)})`
+        : `the host refuses memory for another engine (${reasonOf(cause)}): release some sessions`;
+      throw new SanderlingError('OUT_OF_MEMORY', message, { cause });
     }
   }
 }
@@ -38,13 +41,12 @@ export class Instance {
     const instance = new Instance(createMemory(setup.variant.endsWith('threads')));
     try {
       instance.binding = await instance.#link(setup, spawnThread);
+      instance.binding.startThreads(setup.threads);
     } catch (cause) {
-      // WebKit compiles under any policy, and refuses only here.
-      const remedy = policyRemedy(cause) ?? 'Serve the wasm files of this version of the package';
+      const remedy = policyRemedy() ?? 'Serve the wasm files of this version of the package';
       const message = `the engine did not start (${reasonOf(cause)}). ${remedy}`;
       throw new SanderlingError('ENGINE_UNAVAILABLE', message, { cause });
     }
-    instance.binding.startThreads(setup.threads);
     return instance;
   }
 

@@ -10,11 +10,10 @@ export function startThread({ workerUrl, variant }: EngineSetup): ThreadWorker {
   const worker = host.startWorker(workerUrl, THREAD_PREFIX + variant, {
     // Threads talk through their memory. The pool never waits for one that has not joined it.
     onMessage: () => undefined,
-    onDeath: (reason) =>
-      console.warn(
-        `sanderling: a thread did not start from ${workerUrl} (${reason}), so runs are slower. ` +
-          "Serve that file as JavaScript, with the page's Cross-Origin-Embedder-Policy.",
-      ),
+    onDeath: (reason) => {
+      const message = `a thread did not start from ${workerUrl} (${reason}), so runs are slower`;
+      console.warn(`sanderling: ${message}. ${host.workerRemedy}.`);
+    },
   });
   return {
     postMessage: (message) => worker.post(message, []),

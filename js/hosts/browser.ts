@@ -21,6 +21,22 @@ function mayInterceptFetch(): boolean {
   return self.origin === 'null' || Boolean(navigator.serviceWorker?.controller);
 }
 
+/** Only the page's own request is answered by a preload, from its markup or from a Link header. */
+function hasPreloaded(locations: readonly string[]): boolean {
+  const links = globalThis.document?.querySelectorAll<HTMLLinkElement>('link[rel~=preload]') ?? [];
+  const entries = performance.getEntriesByType('resource') as PerformanceResourceTiming[];
+  const preloads = [
+    ...Array.from(links, ({ href }) => href),
+    ...entries.filter(({ initiatorType }) => initiatorType !== 'fetch').map(({ name }) => name),
+  ];
+  try {
+    return locations.some((target) => preloads.includes(host.resolve(target).href));
+  } catch {
+    // The load itself says what is wrong with the URL.
+    return false;
+  }
+}
+
 export const host: Host = {
   cores: () => navigator.hardwareConcurrency || 1,
 
@@ -50,7 +66,10 @@ export const host: Host = {
 
   resolve: (target) => new URL(target, baseUrl()),
 
-  pageUrlForWorkers: () => (mayInterceptFetch() ? undefined : baseUrl()),
+  pageForWorkers: (locations) =>
+    mayInterceptFetch() || hasPreloaded(locations)
+      ? undefined
+      : { baseUrl: baseUrl(), referrer: location.href },
 
   fetchAsset: (url) => fetch(url),
 
@@ -81,4 +100,8 @@ export const host: Host = {
       terminate: () => worker.terminate(),
     };
   },
+
+  workerRemedy:
+    "Serve that file as JavaScript, with the page's Cross-Origin-Embedder-Policy if it has one, " +
+    "and allow it in the Content-Security-Policy's worker-src and Trusted Types",
 };

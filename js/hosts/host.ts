@@ -13,6 +13,13 @@ export interface HostWorker {
   terminate(): void;
 }
 
+/** On whose behalf a worker downloads. */
+export interface Page {
+  /** What locations are relative to. */
+  readonly baseUrl: string;
+  readonly referrer: string;
+}
+
 /** All that differs between browsers and Node. `#host` is the one that a bundle is built for. */
 export interface Host {
   cores(): number;
@@ -25,13 +32,15 @@ export interface Host {
   gpu(): Promise<Gpu>;
   /** The URL that `location` means here; in Node, a path becomes a `file:` URL. */
   resolve(location: string): URL;
-  /** What locations are relative to, if a worker's `fetch` would get what this thread's does. */
-  pageUrlForWorkers?(): string | undefined;
-  /** Fetches one of the package's own files. */
-  fetchAsset(url: URL): Promise<Response>;
+  /** The page, if a worker's `fetch` of `locations` would get what this thread's does, as soon. */
+  pageForWorkers?(locations: readonly string[]): Page | undefined;
+  /** Fetches one of the package's own files. A file on disk comes as its bytes. */
+  fetchAsset(url: URL): Promise<Response | Uint8Array<ArrayBuffer>>;
   /** Reads a `file:` URL, where the host can. */
   openFile?(url: URL): Promise<Source>;
   /** A URL from which `startWorker` may load the script at `url`. */
   workerUrl(url: URL): Promise<string>;
   startWorker(url: string, name: string, listeners: WorkerListeners): HostWorker;
+  /** What to do about a worker that does not start, as a sentence without its stop. */
+  readonly workerRemedy: string;
 }

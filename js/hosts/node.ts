@@ -76,8 +76,7 @@ export const host: Host = {
   resolve: (target) =>
     /^(https?|file|blob|data):/i.test(target) ? new URL(target) : pathToFileURL(target),
 
-  fetchAsset: async (url) =>
-    url.protocol === 'file:' ? new Response(await readFile(url)) : fetch(url),
+  fetchAsset: (url) => (url.protocol === 'file:' ? readFile(url) : fetch(url)),
 
   openFile: (url) => openPath(fileURLToPath(url)),
 
@@ -100,4 +99,6 @@ export const host: Host = {
       },
     };
   },
+
+  workerRemedy: 'Keep the package out of your bundle, and allow workers and reading its files',
 };

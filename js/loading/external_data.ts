@@ -2,9 +2,8 @@
 
 import { SanderlingError } from '../errors.js';
 import { quote } from '../messages.js';
-import type { SessionOptions } from '../options.js';
 import { openSource, type Reading } from './open_source.js';
-import { outsideFolder, type Source } from './source.js';
+import { outsideFolder, type ExternalFile, type Source } from './source.js';
 
 function segmentsOf(location: string): string[] {
   return location.split(/[/\\]/).filter((segment) => segment !== '' && segment !== '.');
@@ -14,7 +13,7 @@ function segmentsOf(location: string): string[] {
 export function openExternalData(
   location: string,
   model: Source,
-  externalData: SessionOptions['externalData'] = [],
+  externalData: readonly ExternalFile[],
   reading: Reading,
 ): Promise<Source> {
   const segments = segmentsOf(location);

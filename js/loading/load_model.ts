@@ -1,6 +1,7 @@
 import { host } from '#host';
 import type { LoadSettings, ModelInfo } from '../engine/protocol.js';
-import { log, type SessionOptions } from '../options.js';
+import { log } from '../log.js';
+import type { SessionOptions } from '../options.js';
 import type { PooledEngine } from '../workers/pool.js';
 import { ModelLoader, type LoadJob, type Notice } from './model_loader.js';
 import type { ModelData } from './source.js';
@@ -13,7 +14,8 @@ export async function loadModel(
   settings: LoadSettings,
   options: SessionOptions,
 ): Promise<ModelInfo> {
-  const { cache, externalData, signal } = options;
+  const { cache, signal } = options;
+  const externalData = options.externalData ?? [];
   const job = { id, model, settings, cache: Boolean(cache), externalData };
   const notify = (notice: Notice) =>
     'progress' in notice
@@ -29,13 +31,14 @@ export async function loadModel(
 
 /** `job` as a worker can do it alone, if it can: Chromium stalls a thread that downloads fast. */
 function asDownload(job: LoadJob): LoadJob | undefined {
-  const pageUrl = host.pageUrlForWorkers?.();
   const isOnTheWeb = (data: unknown) =>
     (typeof data === 'string' || data instanceof URL) && !/^(blob|data):/i.test(String(data));
-  const files = (job.externalData ?? []).map((entry) =>
+  const files = job.externalData.map((entry) =>
     typeof entry === 'string' ? { path: entry, data: entry } : entry,
   );
-  if (!pageUrl || !isOnTheWeb(job.model) || !files.every((file) => isOnTheWeb(file?.data))) return;
+  if (!isOnTheWeb(job.model) || !files.every((file) => isOnTheWeb(file?.data))) return;
   const externalData = files.map(({ path, data }) => ({ path: String(path), data: String(data) }));
-  return { ...job, model: String(job.model), externalData, pageUrl };
+  const model = String(job.model);
+  const page = host.pageForWorkers?.([model, ...externalData.map(({ data }) => data)]);
+  return page && { ...job, model, externalData, page };
 }

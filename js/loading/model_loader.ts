@@ -1,23 +1,29 @@
+import { throwIfAborted } from '../abortable.js';
 import type { Caller } from '../engine/calls.js';
 import type { ExternalRange, LoadSettings, ModelInfo } from '../engine/protocol.js';
 import { SanderlingError } from '../errors.js';
+import type { Page } from '../hosts/host.js';
 import { quote, reasonOf } from '../messages.js';
-import type { Progress, SessionOptions } from '../options.js';
+import type { Progress } from '../options.js';
 import { asOnnx } from './as_onnx.js';
 import { openExternalData } from './external_data.js';
 import { ModelCache } from './model_cache.js';
 import { openSource, type Reading } from './open_source.js';
-import { PIECE_BYTES, readFailure, type ModelData, type Source } from './source.js';
+import { ProgressMeter } from './progress.js';
+import { chunksOf, PIECE_BYTES } from './source.js';
+import type { ExternalFile, ModelData, Source } from './source.js';
 
 /** The failures that a damaged copy of a good model may cause. */
 const DAMAGE = ['NOT_A_MODEL', 'INVALID_MODEL', 'READ_FAILED'];
 
-export interface LoadJob extends Pick<SessionOptions, 'cache' | 'externalData'> {
+export interface LoadJob {
   /** The session that the model becomes. */
   readonly id: number;
   readonly model: ModelData;
   readonly settings: LoadSettings;
-  readonly pageUrl?: string;
+  readonly externalData: readonly ExternalFile[];
+  readonly cache: boolean;
+  readonly page?: Page;
 }
 
 export type Notice = { readonly progress: Progress } | { readonly warning: string };
@@ -29,8 +35,6 @@ export interface Destination {
 
 /** Streams one model into an engine. An ONNX file is never whole in memory. */
 export class ModelLoader {
-  #progress: Progress = { loaded: 0, total: 0 };
-
   constructor(
     private readonly engine: Destination,
     private readonly job: LoadJob,
@@ -46,7 +50,7 @@ export class ModelLoader {
     const abort = () => downloads.abort();
     signal?.addEventListener('abort', abort);
     try {
-      const reading = { signal: downloads.signal, cache, pageUrl: job.pageUrl };
+      const reading = { signal: downloads.signal, cache, page: job.page };
       const info = await this.#attempt(reading).catch(async (error: unknown) => {
         const damaged = error instanceof SanderlingError && DAMAGE.includes(error.code);
         if (!damaged || downloads.signal.aborted || !(await cache?.evictHits())) throw error;
@@ -64,50 +68,50 @@ export class ModelLoader {
   async #attempt(reading: Reading): Promise<ModelInfo> {
     const { id, model, settings, externalData } = this.job;
     const { connection, ready } = this.engine;
-    this.#progress = { loaded: 0, total: 0 };
+    const meter = new ProgressMeter((progress) => this.notify({ progress }));
     const [source] = await Promise.all([openSource(model, reading), ready]);
     await connection.call('begin', [id, settings]);
+    meter.expect(source.size);
     let ranges: readonly ExternalRange[];
     try {
-      await pour(asOnnx(this.#read(source, reading), settings.parts), reading, (piece) =>
+      await pour(asOnnx(metered(source, meter, reading), settings.parts), reading, (piece) =>
         connection.call('append', [id, piece], [piece.buffer]),
       );
       ranges = await connection.call('finish', [id]);
     } catch (error) {
       throw withFileName(error, source);
     }
-    for (const location of new Set(ranges.map((range) => range.location))) {
+    const extents = extentsOf(ranges);
+    for (const extent of extents.values()) meter.expect(extent);
+    for (const [location, extent] of extents) {
       const file = await openExternalData(location, source, externalData, reading);
-      const length = await pour(this.#read(file, reading), reading, (piece, position) =>
+      meter.expect(file.size, extent);
+      const length = await pour(metered(file, meter, reading), reading, (piece, position) =>
         connection.call('fill', [id, piece, location, position], [piece.buffer]),
       );
       checkLength(location, length, ranges);
     }
+    meter.finish();
     return connection.call('createSession', [id]);
   }
+}
 
-  /** The chunks of `source`, whose arrival is the progress. */
-  async *#read(source: Source, { signal }: Reading): AsyncIterable<Uint8Array> {
-    this.#expect(source.size);
-    for await (const chunk of chunksOf(source)) {
-      signal.throwIfAborted();
-      this.#advance(chunk.length);
-      yield chunk;
-    }
+/** The chunks of `source`, whose arrival is the progress. */
+async function* metered(source: Source, meter: ProgressMeter, { signal }: Reading) {
+  for await (const chunk of chunksOf(source)) {
+    throwIfAborted(signal);
+    meter.advance(chunk.length);
+    yield chunk;
   }
+}
 
-  #expect(size: number | undefined): void {
-    const { total } = this.#progress;
-    this.#progress.total = size === undefined || total === undefined ? undefined : total + size;
+/** The least size of each external file, by its location. */
+function extentsOf(ranges: readonly ExternalRange[]): Map<string, number> {
+  const extents = new Map<string, number>();
+  for (const { location, offset, length } of ranges) {
+    extents.set(location, Math.max(extents.get(location) ?? 0, offset + length));
   }
-
-  #advance(bytes: number): void {
-    const progress = this.#progress;
-    progress.loaded += bytes;
-    // Across origins, the length may be that of a compressed body, and nothing says so.
-    if (progress.loaded > (progress.total ?? 0)) progress.total = undefined;
-    this.notify({ progress: { ...progress } });
-  }
+  return extents;
 }
 
 /** Hands `chunks` to `take` in pieces, whose one buffer it gives back, and returns their length. */
@@ -122,7 +126,7 @@ async function pour(
   for await (let chunk of chunks) {
     while (chunk.length > 0) {
       if (filled === piece.length) {
-        signal.throwIfAborted();
+        throwIfAborted(signal);
         piece = new Uint8Array(await take(piece, position));
         [position, filled] = [position + filled, 0];
       }
@@ -133,22 +137,8 @@ async function pour(
     }
   }
   await take(piece.subarray(0, filled), position);
-  signal.throwIfAborted();
+  throwIfAborted(signal);
   return position + filled;
-}
-
-async function* chunksOf(source: Source): AsyncIterable<Uint8Array> {
-  let length = 0;
-  try {
-    for await (const chunk of source.chunks()) {
-      length += chunk.length;
-      yield chunk;
-    }
-  } catch (error) {
-    const place = source.size ? `${length} of ${source.size}` : length;
-    const reason = `it was cut short after ${place} bytes (${reasonOf(error)}). Try again`;
-    throw readFailure(source.name ?? 'the model', reason);
-  }
 }
 
 function withFileName(error: unknown, { name }: Source): unknown {

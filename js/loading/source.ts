@@ -4,6 +4,9 @@ import { quote, reasonOf } from '../messages.js';
 /** A file: its URL or path, or its contents. */
 export type ModelData = string | URL | ArrayBufferLike | ArrayBufferView | Blob | Response;
 
+/** A file that a model refers to. Its `path` is the name that the model uses. */
+export type ExternalFile = string | { readonly path: string; readonly data: ModelData };
+
 /** Bytes that go to the engine at a time: copying them stalls nobody, and messages stay few. */
 export const PIECE_BYTES = 1 << 20;
 
@@ -23,6 +26,21 @@ export interface Source {
 export function readFailure(name: string, cause: unknown): SanderlingError {
   const message = `could not read ${name}: ${reasonOf(cause)}`;
   return new SanderlingError('READ_FAILED', message, cause instanceof Error ? { cause } : {});
+}
+
+/** The chunks of `source`, or an error that says how far they came. */
+export async function* chunksOf(source: Source): AsyncIterable<Uint8Array> {
+  let length = 0;
+  try {
+    for await (const chunk of source.chunks()) {
+      length += chunk.length;
+      yield chunk;
+    }
+  } catch (error) {
+    const place = source.size ? `${length} of ${source.size}` : length;
+    const reason = `it was cut short after ${place} bytes (${reasonOf(error)}). Try again`;
+    throw readFailure(source.name ?? 'the model', reason);
+  }
 }
 
 export function outsideFolder(location: string): SanderlingError {

@@ -1,3 +1,4 @@
+import { throwIfAborted } from '../abortable.js';
 import { PIECE_BYTES } from './source.js';
 
 interface Reader {
@@ -34,5 +35,5 @@ export async function* chunksOfStream(
   const reader = (isHostMade && recyclingReader(stream)) || stream.getReader();
   signal.addEventListener('abort', () => void reader.cancel().catch(() => undefined));
   for (let next = await reader.read(); !next.done; next = await reader.read()) yield next.value;
-  signal.throwIfAborted();
+  throwIfAborted(signal);
 }

@@ -1,3 +1,4 @@
-// The reader of onnxruntime's `.ort` files.
+// The readers of onnxruntime's own files: `.ort` models and LoRA adapters.
 
+export { readAdapter } from '../formats/ort_adapter.js';
 export { convertOrtModel } from '../formats/ort_model.js';

@@ -3,10 +3,11 @@
 import assets, { workerFile } from 'built:assets';
 import { partFiles } from 'built:parts';
 import { host } from '#host';
+import { policyRemedy } from '../engine/policy.js';
 import type { PartUrls, Variant } from '../engine/protocol.js';
 import { env } from '../env.js';
 import { SanderlingError } from '../errors.js';
-import { policyRemedy, reasonOf } from '../messages.js';
+import { reasonOf } from '../messages.js';
 
 const MAGIC = [0, 0x61, 0x73, 0x6d];
 
@@ -73,7 +74,8 @@ export function assetUrl(name: string): URL {
     const folder = env.assetsUrl && String(env.assetsUrl).replace(/\/?$/, '/');
     if (folder) return new URL(name, host.resolve(folder));
     if (classicScript) return new URL(name, classicScript);
-    const url = (assets[name] as () => URL)();
+    // Turbopack's stand-in for a URL has only a path.
+    const url = host.resolve((assets[name] as () => URL)().href);
     // Vite's development server copies a dependency's code, and leaves its other files behind.
     return new URL(url.href.replace('/node_modules/.vite/deps/', '/node_modules/sanderling/dist/'));
   } catch (cause) {
@@ -87,11 +89,15 @@ export function partUrls(): PartUrls {
 }
 
 async function fetchAndCompile(url: URL): Promise<WebAssembly.Module> {
-  const response = await host.fetchAsset(url);
-  if (!response.ok) throw new Error(`the server answered ${response.status}`);
-  const type = response.headers.get('Content-Type');
-  if (type === 'application/wasm') return WebAssembly.compileStreaming(response);
-  const bytes = new Uint8Array(await response.arrayBuffer());
+  const file = await host.fetchAsset(url);
+  if (ArrayBuffer.isView(file)) return compileBytes(file);
+  if (!file.ok) throw new Error(`the server answered ${file.status}`);
+  const type = file.headers.get('Content-Type');
+  if (type === 'application/wasm') return WebAssembly.compileStreaming(file);
+  return compileBytes(new Uint8Array(await file.arrayBuffer()), type);
+}
+
+function compileBytes(bytes: Uint8Array<ArrayBuffer>, type?: string | null) {
   if (MAGIC.every((byte, index) => bytes[index] === byte)) return WebAssembly.compile(bytes);
   throw new Error(`it is ${type?.includes('html') ? 'an HTML page' : 'not WebAssembly'}`);
 }
@@ -105,7 +111,7 @@ export function compile(url: URL): Promise<WebAssembly.Module> {
     module = fetchAndCompile(url).catch((cause: unknown) => {
       modules.delete(url.href);
       const remedy =
-        policyRemedy(cause) ??
+        policyRemedy() ??
         "Serve that file whole, or set env.assetsUrl to where the package's dist folder is hosted";
       const message = `the engine did not load from ${url.href} (${reasonOf(cause)}). ${remedy}`;
       throw unavailable(message, cause);

@@ -1,4 +1,5 @@
 import { host } from '#host';
+import { throwIfAborted } from '../abortable.js';
 import type { ThreadWorker } from '../engine/binding.js';
 import { invoke, type Caller, type Method, type Result } from '../engine/calls.js';
 import { Engine } from '../engine/engine.js';
@@ -123,7 +124,7 @@ export class WorkerConnection extends Connection {
     notify: Listener,
     signal?: AbortSignal,
   ): Promise<ModelInfo> {
-    signal?.throwIfAborted();
+    throwIfAborted(signal);
     const cancel = () =>
       this.#send({ id: ++this.#lastId, method: 'cancel', args: [job.id] }, []).catch(
         () => undefined,
@@ -185,10 +186,10 @@ export class WorkerConnection extends Connection {
 }
 
 export function workerFailure(url: string, reason: string): SanderlingError {
+  const message = `the engine's worker did not start from ${url} (${reason})`;
   return new SanderlingError(
     'ENGINE_UNAVAILABLE',
-    `the engine's worker did not start from ${url} (${reason}). Serve that file as JavaScript, ` +
-      `with the page's Cross-Origin-Embedder-Policy if it has one, and allow it in worker-src; ` +
-      `or set env.assetsUrl to where the package's dist folder is hosted; or pass worker: false`,
+    `${message}. ${host.workerRemedy}; or set env.assetsUrl to where the package's dist folder ` +
+      'is hosted; or pass worker: false',
   );
 }

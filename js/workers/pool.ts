@@ -5,10 +5,11 @@ import { host } from '#host';
 import type { Variant } from '../engine/protocol.js';
 import { env } from '../env.js';
 import { SanderlingError } from '../errors.js';
-import { invalidInput, reasonOf } from '../messages.js';
+import { reasonOf } from '../messages.js';
 import { assetUrl, chooseVariant, compile, wasmName } from './binaries.js';
 import { DirectConnection, WorkerConnection, workerFailure } from './connection.js';
 import type { Connection } from './connection.js';
+import { Refusal, type Place } from './placement.js';
 
 // The engine's own limit, in core/base/thread_pool.cc.
 const MAX_THREADS = 64;
@@ -19,12 +20,10 @@ function defaultThreads(): number {
   return Math.min(cores, Math.max(4, Math.ceil(cores / 2)), 8);
 }
 
-function threadBudget(inWorker: boolean): number {
-  const { numThreads = 0 } = env.wasm;
-  if (!Number.isInteger(numThreads) || numThreads < 0) {
-    throw invalidInput(`the setting env.wasm.numThreads is ${numThreads}, not a whole number`);
-  }
-  return host.allowsThreads(inWorker) ? Math.min(numThreads || defaultThreads(), MAX_THREADS) : 1;
+/** Apps compute the setting from the number of cores, so it may be a fraction, negative or NaN. */
+function threadBudget(): number {
+  const wish = Number(env.wasm.numThreads);
+  return wish > 0 ? Math.min(Math.max(1, Math.floor(wish)), MAX_THREADS) : defaultThreads();
 }
 
 let engines: PooledEngine[] = [];
@@ -42,6 +41,8 @@ export class PooledEngine {
   hasGrown = false;
   /** Sessions on the GPU gather in one engine, where they share a device, shaders and tensors. */
   hasGpu = false;
+  readonly #module: Promise<WebAssembly.Module>;
+  #hasStarted = false;
   #runs = 0;
 
   constructor(
@@ -51,6 +52,7 @@ export class PooledEngine {
     readonly inWorker: boolean,
   ) {
     this.connection = inWorker ? new WorkerConnection() : new DirectConnection();
+    this.#module = compile(assetUrl(wasmName(variant)));
     this.opened = this.#open();
     this.ready = this.#start();
     this.ready.catch((error: SanderlingError) => this.connection.stop(error));
@@ -75,6 +77,14 @@ export class PooledEngine {
     forgetStopped();
   }
 
+  /** Throws `error`, which ended a load, or a Refusal if another place may do. */
+  async blame(error: unknown): Promise<never> {
+    const { stopped } = this.connection;
+    if (this.#hasStarted || !stopped || error !== stopped) throw error;
+    await this.#module;
+    throw new Refusal(stopped, this.threads > 1);
+  }
+
   async #open(): Promise<string> {
     const url = this.inWorker || this.threads > 1 ? await findWorker() : '';
     if (!this.connection.stopped) this.connection.open?.(url);
@@ -83,12 +93,10 @@ export class PooledEngine {
 
   async #start(): Promise<void> {
     const { connection, variant, threads } = this;
-    const [module, workerUrl] = await Promise.all([
-      compile(assetUrl(wasmName(variant))),
-      this.opened,
-    ]);
+    const [module, workerUrl] = await Promise.all([this.#module, this.opened]);
     if (connection.stopped) throw connection.stopped;
     await connection.start({ variant, module, threads, workerUrl });
+    this.#hasStarted = true;
   }
 }
 
@@ -104,8 +112,8 @@ function forgetStopped(): void {
 }
 
 /** The engine for a new session, which must `leave` it. It may not be ready yet. */
-export function joinEngine(inWorker: boolean, wantsGpu: boolean): PooledEngine {
-  const budget = threadBudget(inWorker);
+export function joinEngine({ inWorker, mayHaveThreads }: Place, wantsGpu: boolean): PooledEngine {
+  const budget = mayHaveThreads && host.allowsThreads(inWorker) ? threadBudget() : 1;
   const variant = chooseVariant(budget > 1);
   const threads = variant.endsWith('threads') ? budget : 1;
   const key = [variant, threads, inWorker, env.assetsUrl].join();

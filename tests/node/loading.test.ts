@@ -8,6 +8,7 @@ import { InferenceSession, Tensor, type Progress } from 'sanderling';
 import { bytesOf } from '../../js/element_types.js';
 import { fails, open, temporaryFolder, valuesOf } from './support/checks.js';
 import { serve } from './support/http.js';
+import { node, writeModel, type ExternalTensor } from './support/model_writer.js';
 import { floats, scaleModel } from './support/models.js';
 import { testFault } from './support/survival.js';
 
@@ -56,6 +57,29 @@ test('progress counts the model and its external data', async (t) => {
   const total = model.length + weightFile.length;
   assert.deepEqual(seen.at(-1), { loaded: total, total });
   assert.ok(seen.length > 2 && seen.every((p, i) => i === 0 || p.loaded > seen[i - 1].loaded));
+});
+
+test('progress is complete once, and counts all external files from the first on', async (t) => {
+  const part = (location: string): ExternalTensor => ({
+    type: 'float32',
+    dims: [SIZE],
+    external: { location, offset: OFFSET },
+  });
+  const model = writeModel({
+    initializers: { a: part('a.bin'), b: part('b.bin') },
+    nodes: [node('Add', ['a', 'b'], 'y')],
+    outputs: { y: 'float32[n]' },
+  });
+  const padded = Buffer.concat([weightFile, Buffer.alloc(5)]);
+  const origin = await serveFiles(t, { '/m.onnx': model, '/a.bin': weightFile, '/b.bin': padded });
+  const shares: number[] = [];
+  const onProgress = ({ loaded, total }: Progress) => shares.push(loaded / Number(total));
+  await open(t, `${origin}/m.onnx`, { onProgress });
+  assert.equal(shares.indexOf(1), shares.length - 1);
+  assert.deepEqual(
+    shares,
+    shares.toSorted((a, b) => a - b),
+  );
 });
 
 test('a download that stalls can be aborted', async (t) => {

@@ -20,7 +20,7 @@ const row = new Tensor('float32', [1, 2], [1, 2]);
 
 test('the default export and the subpaths lead to the same classes', async () => {
   assert.equal(sanderling.InferenceSession, InferenceSession);
-  for (const path of ['wasm', 'webgpu', 'all']) {
+  for (const path of ['wasm', 'webgl', 'webgpu', 'jspi', 'all']) {
     assert.equal((await import(`sanderling/${path}`)).Tensor, Tensor);
   }
 });

@@ -2,17 +2,30 @@ import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 
 import { Tensor as PeerTensor } from 'onnxruntime-web';
-import { Tensor, type Value } from 'sanderling';
+import { Tensor, type ElementType, type Value } from 'sanderling';
 import { arrayLength, bytesOf, ELEMENT_TYPES, LAYOUTS } from '../../js/element_types.js';
 import { fails, MODES, open, valuesOf } from './support/checks.js';
 import { node, writeModel } from './support/model_writer.js';
 import { floats, identityModel } from './support/models.js';
 
+/** ONNX's Identity does not take the types of six bits, and its Cast does. */
+function passingModel(type: ElementType): Uint8Array {
+  const { bits, code } = LAYOUTS[type];
+  if (bits !== 6) return identityModel(`${type}[n]`);
+  const [inputs, outputs] = [{ x: `${type}[n]` }, { y: `${type}[n]` }];
+  return writeModel({
+    opset: 28,
+    inputs,
+    nodes: [node('Cast', ['x'], 'y', { to: code })],
+    outputs,
+  });
+}
+
 for (const [mode, options] of MODES) {
   describe(mode, () => {
     test('every numeric type comes back bit for bit, empty or not', async (t) => {
       for (const type of ELEMENT_TYPES.filter((name) => name !== 'string')) {
-        const session = await open(t, identityModel(`${type}[n]`), options);
+        const session = await open(t, passingModel(type), options);
         for (const size of [0, 12]) {
           const data = new LAYOUTS[type].array(arrayLength(type, size));
           const bytes = bytesOf(data);

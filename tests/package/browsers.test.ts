@@ -78,6 +78,16 @@ for (const [name, launch] of Object.entries(VISITORS)) {
       }
     }
 
+    for (const rule of ["worker-src 'none'", "require-trusted-types-for 'script'"]) {
+      test(`under ${rule}, a model runs`, async (t) => {
+        const url = await serve(t, 'public', { ...isolation, 'Content-Security-Policy': rule });
+        const { sum } = (await visitor.visit(`${url}/?page`, /worker|TrustedScriptURL/i)) as {
+          sum: number;
+        };
+        assert.equal(sum, MODEL_SUM);
+      });
+    }
+
     test('a policy that forbids WebAssembly gives an error that says what to add', async (t) => {
       const url = await serve(t, 'public', { 'Content-Security-Policy': "default-src 'self'" });
       const outcome = JSON.stringify(await visitor.visit(`${url}/?page`));

@@ -31,7 +31,7 @@ before(async () => {
     await app.write(`public/models/decoder/${name}`, contents);
   }
   const models = { '/models/encoder/': encoder };
-  server = await serveClients(app, ['transformers', 'vad', 'ocr'], models);
+  server = await serveClients(app, ['transformers', 'xenova', 'vad', 'ocr'], models);
   browser = await launchChromium({ webgpu: true });
 });
 after(() => Promise.all([browser?.close(), server?.close(), app?.remove()]));
@@ -89,6 +89,13 @@ test('transformers.js embeds texts with its default, the quantised model', async
   const [ours, theirs] = await onBoth<number[][]>('transformers', 'embed', 'q8', TEXTS);
   const cosines = theirs.map((vector, index) => dot(vector, ours[index]));
   assertClose(cosines, [1, 1, 1], 0.01);
+});
+
+// Its own engine is of 2023, so the reference is its successor on today's.
+test('@xenova/transformers embeds texts', async () => {
+  const ours = await on<number[][]>('sanderling', 'xenova', 'embed', TEXTS);
+  const theirs = await on<number[][]>('onnxruntime', 'transformers', 'embed', 'fp32', TEXTS);
+  assertClose(ours.flat(), theirs.flat(), 1e-5);
 });
 
 test('transformers.js generates text with a cache', async () => {

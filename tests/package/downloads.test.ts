@@ -8,9 +8,10 @@ import type { Browser } from 'playwright-core';
 
 import { bytesOf } from '../../js/element_types.js';
 import { launchChromium } from '../../tools/web/browsers.js';
+import { serveFolders } from '../../tools/web/static_server.js';
 import { floats, scaleModel } from '../node/support/models.js';
 import { App, exampleHeaders } from './support/app.js';
-import { cutShort, file, Site, status, WEB_PAGE, type Route } from './support/site.js';
+import { cutShort, file, hangUp, Site, status, WEB_PAGE, type Route } from './support/site.js';
 
 const MOST_BYTES = 600_000;
 const MODEL = '/model.onnx';
@@ -37,6 +38,10 @@ function compressedSize(path: string): number {
 
 function version(factor: number, validator = 'ETag'): Route {
   return file(scaleModel(floats(factor)), { [validator]: `"${factor}"` });
+}
+
+function downloads(site: Site): number {
+  return site.requests.filter((line) => line === `GET ${MODEL}`).length;
 }
 
 async function open(t: TestContext, headers = {}): Promise<Site> {
@@ -78,7 +83,7 @@ describe('a fault says what to change, caches nothing, and is not remembered', (
       const site = await open(t, { 'X-Content-Type-Options': 'nosniff' });
       const sound = site.routes.get(path) as Route;
       site.routes.set(path, route());
-      assert.match(String(await site.run(CACHE)), message);
+      assert.match(String(await site.run({ ...CACHE, worker: true })), message);
       assert.deepEqual(await site.cached(), []);
       site.routes.set(path, sound);
       assert.equal(await site.run(CACHE), 2);
@@ -124,6 +129,42 @@ describe('a download', () => {
       'Access-Control-Allow-Origin': '*',
     });
     assert.equal(await create(site, '{ worker: false }'), 'loaded');
+  });
+
+  test('is the one that the page has preloaded', async (t) => {
+    const site = await open(t);
+    const link = `<link rel="preload" href="${MODEL}" as="fetch" crossorigin>`;
+    const header = { Link: `<${MODEL}>; rel=preload; as=fetch; crossorigin` };
+    for (const [markup, headers] of [
+      [link, {}],
+      ['', header],
+    ] as const) {
+      site.routes.set('/', file(markup, { 'Content-Type': 'text/html', ...headers }));
+      site.requests.length = 0;
+      await Promise.all([
+        site.page.waitForEvent('requestfinished', (it) => it.url().endsWith(MODEL)),
+        site.page.reload(),
+      ]);
+      assert.deepEqual([await site.run(), downloads(site)], [2, 1]);
+    }
+  });
+
+  test('has the page as its Referer, also with the package on a CDN', async (t) => {
+    const site = await open(t);
+    const headers = await exampleHeaders('cdn');
+    const cdn = await serveFolders({ '/': app.path('node_modules/sanderling/dist') }, { headers });
+    t.after(cdn.close);
+    const referrers: unknown[] = [];
+    site.routes.set(MODEL, (response) => {
+      referrers.push(response.req.headers.referer);
+      version(2)(response);
+    });
+    for (const script of ['/sanderling.js', `${cdn.url}/sanderling.js`]) {
+      await site.page.evaluate(
+        `import('${script}').then((it) => it.InferenceSession.create('${MODEL}'))`,
+      );
+    }
+    assert.deepEqual(referrers, [site.page.url(), site.page.url()]);
   });
 
   const endings = {
@@ -177,8 +218,6 @@ for (const script of ['WebAssembly.validate = () => false', 'delete globalThis.W
 }
 
 describe('the model cache', () => {
-  const downloads = (site: Site) => site.requests.filter((line) => line === `GET ${MODEL}`).length;
-
   for (const validator of ['ETag', 'Last-Modified']) {
     test(`downloads again only when ${validator} changes`, async (t) => {
       const site = await open(t);
@@ -195,6 +234,38 @@ describe('the model cache', () => {
     });
   }
 
+  // To a page, an answer without CORS headers is the same as a broken connection.
+  const refusals = { 501: status(501), 403: status(403), 'a hang-up': hangUp };
+  for (const [name, refusal] of Object.entries(refusals)) {
+    test(`is used and renewed where HEAD gets ${name}`, async (t) => {
+      const site = await open(t);
+      // The second has the validator of the first, so its body must go unread.
+      const relabelled = file(scaleModel(floats(9)), { ETag: '"2"' });
+      const products = [];
+      for (const get of [version(2), relabelled, version(3)]) {
+        site.routes.set(MODEL, (response) =>
+          (response.req.method === 'GET' ? get : refusal)(response),
+        );
+        products.push(await site.run(CACHE));
+      }
+      assert.deepEqual(products, [2, 2, 3]);
+    });
+  }
+
+  test('serves a model when the server never answers', { timeout: 60_000 }, async (t) => {
+    const site = await open(t);
+    await site.run(CACHE);
+    site.routes.set(MODEL, () => undefined);
+    assert.equal(await site.run(CACHE), 2);
+  });
+
+  test('does not serve a model that the server has withdrawn', async (t) => {
+    const site = await open(t);
+    await site.run(CACHE);
+    site.routes.set(MODEL, status(404));
+    assert.match(String(await site.run(CACHE)), /^READ_FAILED: .*404/);
+  });
+
   test('is used only when asked for', async (t) => {
     const site = await open(t);
     assert.deepEqual([await site.run(), await site.cached()], [2, []]);
@@ -206,7 +277,7 @@ describe('the model cache', () => {
     site.routes.set(MODEL, file(scaleModel({ type: 'float32', dims: [1], external })));
     site.routes.set('/w.bin', file(bytesOf(Float32Array.of(7))));
     assert.equal(await site.run(CACHE), 7);
-    site.routes.set(MODEL, (response) => response.destroy());
+    site.routes.set(MODEL, hangUp);
     site.routes.set('/w.bin', status(503));
     assert.equal(await site.run(CACHE), 7);
   });
@@ -233,20 +304,4 @@ describe('the model cache', () => {
       assert.deepEqual([await site.run(CACHE), await site.run(CACHE), downloads(site)], [2, 2, 2]);
     });
   }
-});
-
-test('a picture goes from a canvas to a tensor and back', async (t) => {
-  const { page } = await open(t);
-  const result = await page.evaluate(`(async () => {
-    const { Tensor } = await import('/sanderling.js');
-    const canvas = new OffscreenCanvas(8, 8);
-    const context = canvas.getContext('2d');
-    context.fillStyle = 'rgb(255 51 0)';
-    context.fillRect(0, 0, 8, 8);
-    const url = URL.createObjectURL(await canvas.convertToBlob());
-    const norm = { bias: -127.5, mean: 127.5 };
-    const tensor = await Tensor.fromImage(url, { resizedWidth: 2, resizedHeight: 1, norm });
-    return [tensor.dims, tensor.data[0], tensor.data[5], ...tensor.toImageData({ norm }).data];
-  })()`);
-  assert.deepEqual(result, [[1, 3, 1, 2], 1, -1, 255, 51, 0, 255, 255, 51, 0, 255]);
 });

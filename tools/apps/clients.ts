@@ -2,13 +2,22 @@
 import { cp } from 'node:fs/promises';
 import { dirname } from 'node:path';
 
-import { build } from 'esbuild';
+import { build, type Plugin } from 'esbuild';
 
 import { locate, ROOT } from '../locate.js';
 import { serveFolders, type StaticServer } from '../web/static_server.js';
 import type { Project } from './project.js';
 
 const ALIASES = { sanderling: { 'onnxruntime-web': 'sanderling' }, onnxruntime: {} };
+
+// OpenCV, under the OCR client, requires them for Node's sake. Other clients have stand-ins.
+const LEAVE_NODE_OUT: Plugin = {
+  name: 'leave Node out',
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /^(fs|path|crypto)$/ }, ({ kind }) =>
+      kind === 'require-call' ? { external: true } : undefined,
+    ),
+};
 
 export type EngineName = keyof typeof ALIASES;
 
@@ -37,8 +46,7 @@ export async function serveClients(
       bundle: true,
       format: 'esm',
       alias,
-      // OpenCV, under the OCR client, names them for Node's sake.
-      external: ['fs', 'path', 'crypto'],
+      plugins: [LEAVE_NODE_OUT],
     });
   }
   await app.shell('cp node_modules/sanderling/dist/sanderling-* public/sanderling');

@@ -25,6 +25,17 @@ const partFiles = Object.fromEntries(
 // An app's bundler must leave alone what is imported at run time. Minifying would drop these.
 const IMPORT_HINTS = '/* webpackIgnore: true */ /* @vite-ignore */ ';
 
+// Jest's jsdom hides some of Node's globals.
+const NODE_BANNER = `"use strict";
+var scriptUrl = require("node:url").pathToFileURL(__filename);
+var { TextDecoder, TextEncoder } = require("node:util");`;
+// What `require` gets where it is told of neither Node nor modules. That is Node after all in a test
+// runner that plays a browser, and otherwise a bundler, which does not follow `module.require`.
+const REQUIRED = `module.exports = module.require
+  ? module.require('./sanderling-node.cjs')
+  : require('./sanderling.js');
+`;
+
 type Platform = keyof typeof WORKERS;
 
 /** The sources of the modules that js/engine/built.d.ts declares. */
@@ -117,19 +128,21 @@ function declareTypes(): void {
 rmSync(dist, { recursive: true, force: true });
 mkdirSync(dist);
 for (const file of wasmFiles) copyFileSync(join(folder, file), join(dist, file));
+writeFileSync(join(dist, 'sanderling.cjs'), REQUIRED);
 await Promise.all([
   bundle('index.ts', 'sanderling.js', 'browser', { format: 'esm' }),
   bundle('index.ts', 'sanderling.global.js', 'browser', {
     format: 'iife',
     define: { 'import.meta.url': 'undefined' },
     globalName: 'sanderling',
+    footer: { js: 'globalThis.ort??=sanderling;' },
   }),
   bundle('workers/worker.ts', WORKERS.browser, 'browser', { format: 'iife' }),
   bundle('index.ts', 'sanderling-node.js', 'node', { format: 'esm' }),
   bundle('index.ts', 'sanderling-node.cjs', 'node', {
     format: 'cjs',
     define: { 'import.meta.url': 'scriptUrl' },
-    banner: { js: '"use strict";var scriptUrl=require("node:url").pathToFileURL(__filename);' },
+    banner: { js: NODE_BANNER },
   }),
   bundle('workers/node_worker.ts', WORKERS.node, 'node', { format: 'cjs' }),
   bundle('cli/main.ts', 'cli.js', 'node', { format: 'esm', external: ['sanderling'] }),

@@ -1,5 +1,5 @@
 // Starts the browsers of the tests and the benchmark, headless. No flag touches their engines.
-import { type Browser, chromium } from 'playwright-core';
+import { type Browser, type BrowserContext, chromium } from 'playwright-core';
 
 import { locate } from '../locate.js';
 
@@ -8,6 +8,15 @@ export function launchChromium({ webgpu = false } = {}): Promise<Browser> {
   return chromium.launch({
     executablePath: locate('program', 'chromium'),
     args: [webgpu ? '--enable-unsafe-webgpu' : '--disable-gpu', '--disable-quic'],
+  });
+}
+
+/** Extensions need a profile, so this is a context of its own. */
+export function launchWithExtension(folder: string): Promise<BrowserContext> {
+  return chromium.launchPersistentContext('', {
+    executablePath: locate('program', 'chromium'),
+    args: ['--disable-gpu', `--load-extension=${folder}`],
+    ignoreDefaultArgs: ['--disable-extensions'],
   });
 }
 

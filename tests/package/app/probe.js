@@ -13,3 +13,9 @@ globalThis.probe = async ({ InferenceSession, Tensor }, model = 'model.onnx', op
 };
 
 globalThis.report = (outcome) => (document.title = JSON.stringify(outcome));
+
+// The URL's query may name a provider.
+globalThis.probeAndReport = (engine) => {
+  const executionProviders = [location.search.slice(1) || 'wasm'];
+  return probe(engine, 'model.onnx', { executionProviders }).then(report);
+};

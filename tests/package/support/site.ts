@@ -20,6 +20,8 @@ export function status(code: number): Route {
   return (response) => response.writeHead(code).end();
 }
 
+export const hangUp: Route = (response) => response.destroy();
+
 /** Promises all of `body`, and hangs up after half. */
 export function cutShort(body: Uint8Array, headers: Record<string, string> = {}): Route {
   return (response) => {
@@ -38,6 +40,8 @@ export class Site {
   readonly routes = new Map<string, Route>([['/', WEB_PAGE]]);
   /** Each as `GET /path`. */
   readonly requests: string[] = [];
+  /** What the package has logged. */
+  readonly warnings: string[] = [];
   page!: Page;
 
   static async open(t: TestContext, app: App, browser: Browser, headers = {}): Promise<Site> {
@@ -53,6 +57,10 @@ export class Site {
       (site.routes.get(url) ?? status(404))(response);
     });
     site.page = await browser.newPage();
+    site.page.on(
+      'console',
+      (it) => it.text().startsWith('sanderling:') && site.warnings.push(it.text()),
+    );
     t.after(() => site.page.close());
     await site.page.goto(origin);
     return site;

@@ -7,7 +7,7 @@ import { launchWebKit } from './webkit.js';
 
 export interface Visitor {
   /** Opens `url` and returns the JSON that the page makes its title. */
-  visit(url: string): Promise<unknown>;
+  visit(url: string, expectedWarnings?: RegExp): Promise<unknown>;
   close(): Promise<void>;
 }
 
@@ -31,12 +31,13 @@ async function readReport(tab: Tab, url: string, faults: string[] = []): Promise
 /** It also fails on a warning in the console, which is all that a missing thread causes. */
 async function chromium(): Promise<Visitor> {
   const browser = await launchChromium({ webgpu: true });
-  async function visit(url: string): Promise<unknown> {
+  async function visit(url: string, expectedWarnings?: RegExp): Promise<unknown> {
     const page = await browser.newPage();
     const faults: string[] = [];
     page.on('pageerror', (error) => faults.push(error.message));
     page.on('console', (message) => {
       if (!['warning', 'error'].includes(message.type())) return;
+      if (expectedWarnings?.test(message.text())) return;
       if (!message.location().url.endsWith('favicon.ico')) faults.push(message.text());
     });
     return readReport(page, url, faults).finally(() => page.close());
