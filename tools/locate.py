@@ -8,6 +8,7 @@ locate.py onnxruntime-python            a Python that has native onnxruntime
 locate.py hub REPOSITORY REVISION FILE  a file on Hugging Face
 locate.py backend-tests                 the suites of onnx's backend tests, one on each line
 locate.py third-parties                 the npm packages that the tarball is tested with
+locate.py frameworks                    those that only `npm run test:frameworks` needs
 locate.py photograph FILE               a sample picture of scikit-image
 locate.py software-gpu                  no path, but the variables that give Dawn lavapipe, as JSON
 """
@@ -46,6 +47,7 @@ KINDS: dict[str, Callable[..., str | Path]] = {
     "hub": hub_file,
     "backend-tests": lambda: "\n".join(map(str, toolchain.backend_suites())),
     "third-parties": lambda: toolchain.THIRD_PARTIES.require() / "node_modules",
+    "frameworks": lambda: toolchain.FRAMEWORKS.require() / "node_modules",
     "photograph": photograph,
     "software-gpu": lambda: json.dumps(toolchain.software_gpu_variables()),
 }

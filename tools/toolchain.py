@@ -186,6 +186,9 @@ ONNXRUNTIME = PythonEnvironment("onnxruntime", (*SCHEMAS.pins, "huggingface_hub=
 THIRD_PARTIES = NpmProject.locked_by(
     "third-parties", "tests/package/third_parties/package-lock.json"
 )
+FRAMEWORKS = NpmProject.locked_by(
+    "frameworks", "tests/package/frameworks/packages/package-lock.json"
+)
 
 # What only making models needs. PyPI's PyTorch would bring gigabytes of CUDA with it.
 PYTORCH = CondaPrefix(

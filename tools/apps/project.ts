@@ -20,11 +20,12 @@ export class Project {
     writeFileSync(this.path('package.json'), '{ "private": true, "type": "module" }');
   }
 
-  /** With `thirdParties`, it also gets the clients, bundlers and checkers that the tests pin. */
-  async installTarball({ thirdParties = false } = {}): Promise<this> {
+  /** It may also get the clients, bundlers and checkers that the tests pin, or their frameworks. */
+  async installTarball({ thirdParties = false, frameworks = false } = {}): Promise<this> {
     await cp(packedTarball(), this.path('sanderling.tgz'));
     await this.shell('npm install --offline --no-audit --ignore-scripts ./sanderling.tgz');
     if (thirdParties) await this.shell(LINK_OR_COPY, locate('third-parties'));
+    if (frameworks) await this.shell(LINK_OR_COPY, locate('frameworks'));
     return this;
   }
 

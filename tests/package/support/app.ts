@@ -29,7 +29,7 @@ export class App extends Project {
     return app;
   }
 
-  static async withTarball(options: { thirdParties?: boolean } = {}): Promise<App> {
+  static async withTarball(options?: Parameters<Project['installTarball']>[0]): Promise<App> {
     return (await App.create()).installTarball(options);
   }
 }

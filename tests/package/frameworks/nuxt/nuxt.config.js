@@ -1,0 +1,1 @@
+export default { compatibilityDate: 'latest', devtools: { enabled: false }, telemetry: false };
