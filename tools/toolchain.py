@@ -204,6 +204,7 @@ PYTORCH = CondaPrefix(
 MODEL_BUILDER = PyTorchEnvironment(
     "model-builder", (*SCHEMAS.pins, "onnxruntime-genai==0.18.0", "onnx-ir==1.2.0")
 )
+OPTIMUM = PyTorchEnvironment("optimum", (*SCHEMAS.pins, "optimum-onnx==0.1.0"))
 LITERT_CONVERTER = PythonEnvironment("litert-converter", ("onnx2tf==2.6.9",))
 
 # Packages that are only installed for the data in them.

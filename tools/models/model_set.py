@@ -56,12 +56,26 @@ BUILT_DECODERS = {
     "smollm2_q4f16": "-p int4 -e webgpu --extra_options hf_token=false",
     "smollm2_fp16": "-p fp16 -e webgpu --extra_options hf_token=false",
 }
-# Every decoder, with the prompt that scripts/record_generation.py continues.
-DECODERS = {
+# Those and the ones of scripts/export_decoder.py, with the prompt for scripts/record_generation.py.
+PROMPTS = {
     **dict.fromkeys(BUILT_DECODERS, "1 4093 198 31530 549 563 13058 2 198 1 520 9531 198"),
     "distilgpt2": "7454 2402 257 640 11 612 373 257",
     "whisper_tiny": "50258 50259 50359 50363",
 }
+# The decoders of scripts/export_with_optimum.py: a repository, a task and a text.
+OPTIMUM_DECODERS = {
+    "distilgpt2_optimum": (
+        "distilbert/distilgpt2",
+        "text-generation-with-past",
+        "Once upon a time, there was a",
+    ),
+    "t5_small_optimum": (
+        "google-t5/t5-small",
+        "text2text-generation-with-past",
+        "translate English to German: The birds run along the beach, and the sea is cold.",
+    ),
+}
+DECODERS = (*PROMPTS, *OPTIMUM_DECODERS)
 
 
 def require_model(name: str) -> Path:
@@ -95,7 +109,7 @@ def require_decoder(name: str) -> Path:
         sys.exit(f"No decoder is named {name}. There are: {', '.join(DECODERS)}.")
     folder = MODELS / f"{name}_decoder"
     with locked(MODELS / f"{folder.name}.lock"):
-        # record_generation.py writes this file last.
+        # This file is written last.
         if not (folder / "generation.json").exists():
             _make_decoder(name, folder)
     return folder
@@ -104,6 +118,11 @@ def require_decoder(name: str) -> Path:
 def _make_decoder(name: str, folder: Path) -> None:
     announce(f"Preparing the decoder {name}")
     folder.mkdir(exist_ok=True)
+    if name in OPTIMUM_DECODERS:
+        repository, task, text = OPTIMUM_DECODERS[name]
+        python = toolchain.OPTIMUM.program("python")
+        run(python, SCRIPTS / "export_with_optimum.py", repository, task, folder, text, quiet=True)
+        return
     if name in BUILT_DECODERS:
         python = toolchain.MODEL_BUILDER.program("python")
         options = ["--output", str(folder), *BUILT_DECODERS[name].split()]
@@ -111,7 +130,7 @@ def _make_decoder(name: str, folder: Path) -> None:
     else:
         run(toolchain.PYTORCH.program("python"), SCRIPTS / "export_decoder.py", name, folder)
     python = toolchain.ONNXRUNTIME.program("python")
-    run(python, SCRIPTS / "record_generation.py", folder, *DECODERS[name].split())
+    run(python, SCRIPTS / "record_generation.py", folder, *PROMPTS[name].split())
 
 
 def require_litert_model(name: str) -> Path:
