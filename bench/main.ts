@@ -1,146 +1,25 @@
 // The command line of the benchmark. docs/performance.md explains its method.
 import { existsSync } from 'node:fs';
-import { cpus } from 'node:os';
-import { basename, resolve } from 'node:path';
-import { parseArgs } from 'node:util';
 
 import { locate, ROOT } from '../tools/locate.js';
-import { urlOf } from '../tools/web/stage.js';
-import {
-  COLD_START,
-  type Context,
-  LOAD_MEMORY,
-  type Measurement,
-  RUN_TIME,
-} from './measurements.js';
-import type { EngineName } from './page/engines.js';
-import { printProfile } from './profile_report.js';
-import { openStage, tinyFolder } from './stage.js';
-import { geometricMean, ratio, Table } from './table.js';
+import { runCommand } from './gpu/command.js';
+import { checkoutHost } from './gpu/in_checkout.js';
+import { modelFolder } from './user_paths.js';
 
-const USAGE = `npm run bench -- [OPTION...] [MODEL...]
+const args = process.argv.slice(2);
 
-Races the engine in dist/ against onnxruntime-web. A MODEL is a folder in ONNX's backend-test
-layout, or a name in tools/models/model_set.py. Without any, it takes the float models of that set.
-
-  --threads N   threads for both engines (1); more than one implies --worker
-  --worker      run ours in its worker, as it does by default in an app
-  --plain       keep ours from relaxed SIMD, as in Safari
-  --firefox     use Firefox in place of Chromium
-  --litert      race LiteRT.js, on networks of the set that classify a picture
-  --alone       race ours on one thread, to see what --threads gains
-  --against DIR race the dist/ of another build of ours, with the same settings
-  --seconds N   how long to time each model (4)
-  --cold        measure the time from a cold page to the first result
-  --memory      measure how far loading raises the peak of memory (Chromium on Linux)
-  --profile     print our time by operator and by shape, and race nothing`;
-
-const CLASSIFIERS = [
-  'resnet18',
-  'resnet50',
-  'mobilenet_v2',
-  'mobilenet_v3_small',
-  'efficientnet_b0',
-];
-const TRANSFORMERS = ['dinov2_small', 'minilm_16', 'minilm_128', 'whisper_tiny_encoder'];
-
-const flag = { type: 'boolean', default: false } as const;
-const { values: options, positionals } = parseArgs({
-  allowPositionals: true,
-  options: {
-    threads: { type: 'string', default: '1' },
-    seconds: { type: 'string', default: '4' },
-    against: { type: 'string' },
-    ...{ worker: flag, plain: flag, firefox: flag, litert: flag, alone: flag },
-    ...{ cold: flag, memory: flag, profile: flag, help: flag },
-  },
-});
-const [threads, seconds] = [Number(options.threads), Number(options.seconds)];
-
-// npm starts a script at the top of the checkout, wherever the user stood.
-const fromUser = (path: string) => resolve(process.env.INIT_CWD ?? '.', path);
-const against = options.against && fromUser(options.against);
-
-function peerName(): EngineName {
-  if (against) return 'baseline';
-  return options.litert ? 'litert' : options.alone ? 'alone' : 'onnxruntime';
-}
-
-function pathOf(model: string): string {
-  const path = fromUser(model);
-  if (existsSync(`${path}/model.onnx`)) return path;
-  return locate(options.litert ? 'litert-model' : 'model', model);
-}
-
-function describe(path: string, { stage, settings }: Pick<Context, 'stage' | 'settings'>) {
-  return stage.inNewPage((page) => page.describe(urlOf(path), settings));
-}
-
-/** A model that fails gets its error in place of a row, and leaves the table without a mean. */
-async function tabulate(measurement: Measurement, paths: string[], context: Context) {
-  const table = new Table(['Model', 'Ratio', ...measurement.columns]);
-  const advantages = [];
-  for (const path of paths) {
-    try {
-      const { cells, advantage } = await measurement.measure(
-        path,
-        await describe(path, context),
-        context,
-      );
-      table.row([basename(path), ratio(advantage), ...cells]);
-      advantages.push(advantage);
-    } catch (error) {
-      table.row([`${basename(path)}: ${String(error).split('\n')[0]}`]);
-      process.exitCode = 1;
-    }
-  }
-  if (!process.exitCode) table.row(['Geometric mean', ratio(geometricMean(advantages))]);
-}
-
-async function main(): Promise<void> {
-  const defaults = options.litert ? CLASSIFIERS : [...CLASSIFIERS, ...TRANSFORMERS];
-  const paths = (positionals.length > 0 ? positionals : defaults).map(pathOf);
-  const tiny = tinyFolder();
-  // A page's own thread may not wait for others, and a cold start is measured as an app has it.
-  const worker = options.worker || options.cold || threads > 1;
-  const settings = { threads, worker, plain: options.plain };
-  const peer = peerName();
-  const stage = await openStage([...paths, tiny], { firefox: options.firefox, against });
-  try {
-    const browser = `${options.firefox ? '' : 'Chromium '}${await stage.browser.version()}`;
-    console.log(`${cpus()[0]?.model}, ${browser}, ${JSON.stringify({ peer, ...settings })}\n`);
-    if (options.profile) {
-      for (const path of paths) {
-        const folder = await describe(path, { stage, settings });
-        printProfile(
-          basename(path),
-          await stage.inNewPage((page) => page.profile(folder, settings, seconds)),
-        );
-      }
-    } else {
-      const measurement = options.cold ? COLD_START : options.memory ? LOAD_MEMORY : RUN_TIME;
-      await tabulate(measurement, paths, {
-        stage,
-        peer,
-        settings,
-        seconds,
-        tinyModel: urlOf(tiny),
-      });
-    }
-  } finally {
-    await stage.close();
-  }
-}
-
-if (options.help || !(Number.isInteger(threads) && threads >= 1 && seconds >= 0)) {
-  console.log(USAGE);
-  process.exitCode = options.help ? 0 : 2;
-} else if (!existsSync(`${ROOT}dist`)) {
+if (!existsSync(`${ROOT}dist`) && !args.includes('--help')) {
   console.error('There is no dist/ to measure. Make it with `npm run build`.');
   process.exitCode = 1;
-} else if (against && !existsSync(`${against}/sanderling.js`)) {
-  console.error(`${against} is not the dist/ of a build: it has no sanderling.js.`);
-  process.exitCode = 1;
+} else if (args.includes('--webgpu')) {
+  await runCommand(
+    args.filter((argument) => argument !== '--webgpu'),
+    {
+      command: 'npm run bench -- --webgpu',
+      host: checkoutHost,
+      folderOf: (model) => modelFolder(model, (name) => locate('model', name)),
+    },
+  );
 } else {
-  await main();
+  await import('./in_browser.js');
 }

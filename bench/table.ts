@@ -11,12 +11,16 @@ export class Table {
   row(cells: (string | number)[]): void {
     const padded = this.#widths.map((width, column) => {
       const cell = cells[column] ?? '';
-      // Names come from models, and must not steer the terminal.
-      const text = typeof cell === 'number' ? figure(cell) : cell.replace(/\p{Cc}/gu, ' ');
+      const text = typeof cell === 'number' ? figure(cell) : printable(cell);
       return column ? text.padStart(width) : text.padEnd(width);
     });
     console.log(`| ${padded.join(' | ')} |`);
   }
+}
+
+/** Names come from models, and must not steer the terminal. */
+export function printable(text: string): string {
+  return text.replace(/\p{Cc}/gu, ' ');
 }
 
 /** At least three significant digits. */
@@ -26,7 +30,7 @@ export function figure(value: number): string {
 }
 
 export function ratio(value: number): string {
-  return `${value.toFixed(2)}×`;
+  return Number.isFinite(value) ? `${value.toFixed(2)}×` : '';
 }
 
 export function geometricMean(values: number[]): number {

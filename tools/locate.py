@@ -5,6 +5,7 @@ locate.py model NAME                    a folder of the benchmark's set
 locate.py litert-model NAME             the same, with a conversion for LiteRT
 locate.py decoder NAME                  a language model, with the tokens that it generates
 locate.py onnxruntime-python            a Python that has native onnxruntime
+locate.py node                          the newest Node that the project pins
 locate.py hub REPOSITORY REVISION FILE  a file on Hugging Face
 locate.py backend-tests                 the suites of onnx's backend tests, one on each line
 locate.py third-parties                 the npm packages that the tarball is tested with
@@ -44,6 +45,7 @@ KINDS: dict[str, Callable[..., str | Path]] = {
     "litert-model": require_litert_model,
     "decoder": require_decoder,
     "onnxruntime-python": lambda: toolchain.ONNXRUNTIME.program("python"),
+    "node": lambda: toolchain.COMPILERS.program("node"),
     "hub": hub_file,
     "backend-tests": lambda: "\n".join(map(str, toolchain.backend_suites())),
     "third-parties": lambda: toolchain.THIRD_PARTIES.require() / "node_modules",

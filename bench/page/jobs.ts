@@ -9,6 +9,7 @@ import {
   readTolerance,
 } from '../../js/testing/test_case.js';
 import { ENGINES, type EngineName, openSession, type Run, type Settings } from './engines.js';
+import { bestProfile } from './profiling.js';
 import { timeInTurns } from './timing.js';
 
 export { decode, raceDecoders } from './decoding_jobs.js';
@@ -71,14 +72,5 @@ export async function load(engine: EngineName, url: string, settings: Settings):
 /** Our nodes, each with its best time in about `seconds` of runs. */
 export async function profile(folder: Folder, settings: Settings, seconds: number) {
   const { feeds } = await firstDataSet(folder);
-  const session = await openSession(folder.url, settings);
-  const nodes = (await session.profile(feeds)).nodes.map((node) => ({ ...node }));
-  for (const end = performance.now() + 1000 * seconds; performance.now() < end;) {
-    const again = await session.profile(feeds);
-    nodes.forEach((node, index) => {
-      node.milliseconds = Math.min(node.milliseconds, again.nodes[index]?.milliseconds ?? Infinity);
-    });
-  }
-  await session.release();
-  return nodes;
+  return bestProfile(await openSession(folder.url, settings), feeds, seconds);
 }

@@ -8,6 +8,9 @@ export interface Timing {
 
 type Call = () => Promise<unknown>;
 
+/** Does what `repeat` does for one call, perhaps in another process. */
+export type Turn = (milliseconds: number, least: number) => Promise<number>;
+
 // Browsers optimise WebAssembly only once it has run for a while.
 const WARM_UP = { calls: 2, milliseconds: 1000 };
 // A turn repeats a short call for this long, which is far above the clock's resolution.
@@ -15,25 +18,30 @@ const TURN_MILLISECONDS = 10;
 const LEAST_TURNS = 5;
 
 /** Gives each of `calls` turns for about `seconds` in all, with `pause` milliseconds between. */
-export async function timeInTurns(
-  calls: Call[],
-  seconds: number,
-  pause: number,
-): Promise<Timing[]> {
-  for (const call of calls) await repeat(call, WARM_UP.milliseconds, WARM_UP.calls);
-  const players = calls.map((call) => ({ call, turns: [] as number[] }));
+export function timeInTurns(calls: Call[], seconds: number, pause: number): Promise<Timing[]> {
+  return alternate(
+    calls.map((call) => repeat.bind(null, call)),
+    seconds,
+    pause,
+  );
+}
+
+/** The same for players that time their own turns. */
+export async function alternate(takers: Turn[], seconds: number, pause: number): Promise<Timing[]> {
+  for (const take of takers) await take(WARM_UP.milliseconds, WARM_UP.calls);
+  const players = takers.map((take) => ({ take, turns: [] as number[] }));
   const end = performance.now() + 1000 * seconds;
   for (let round = 0; round < LEAST_TURNS || performance.now() < end; round++) {
-    for (const { call, turns } of players) {
+    for (const { take, turns } of players) {
       await new Promise((resolve) => setTimeout(resolve, pause));
-      turns.push(await repeat(call, TURN_MILLISECONDS, 1));
+      turns.push(await take(TURN_MILLISECONDS, 1));
     }
   }
   return players.map(({ turns }) => ({ best: Math.min(...turns), median: median(turns) }));
 }
 
 /** The mean time of at least `least` calls that together take at least `milliseconds`. */
-async function repeat(call: Call, milliseconds: number, least: number): Promise<number> {
+export async function repeat(call: Call, milliseconds: number, least: number): Promise<number> {
   const start = performance.now();
   for (let count = 1; ; count++) {
     await call();

@@ -28,6 +28,7 @@ def open_session(model: Path) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
+    options.log_severity_level = 3  # Errors only.
     return onnxruntime.InferenceSession(model, options)
 
 
@@ -87,16 +88,17 @@ def pin(path: Path, name: str, feeds: Feeds) -> None:
     onnx.save(model, path)
 
 
-def write_data_set(folder: Path, session: onnxruntime.InferenceSession, feeds: Feeds) -> None:
-    """Writes `feeds` and what `session` makes of them."""
+def write_tensors(folder: Path, role: str, tensors: Feeds) -> None:
+    """Writes the inputs or the outputs of a data set."""
+    folder.mkdir(exist_ok=True)
+    for index, (name, array) in enumerate(tensors.items()):
+        onnx.save_tensor(onnx.numpy_helper.from_array(array, name), folder / f"{role}_{index}.pb")
+
+
+def write_outputs(folder: Path, session: onnxruntime.InferenceSession, feeds: Feeds) -> None:
+    """Writes what `session` makes of `feeds`."""
     names = [output.name for output in session.get_outputs()]
-    outputs = dict(zip(names, session.run(names, feeds)))
-    folder.mkdir()
-    for role, tensors in (("input", feeds), ("output", outputs)):
-        for index, (name, array) in enumerate(tensors.items()):
-            onnx.save_tensor(
-                onnx.numpy_helper.from_array(array, name), folder / f"{role}_{index}.pb"
-            )
+    write_tensors(folder, "output", dict(zip(names, session.run(names, feeds))))
 
 
 def main() -> None:
@@ -129,7 +131,9 @@ def main() -> None:
         pin(model, arguments.pin, data_sets[0])
         session = open_session(model)
     for index, feeds in enumerate(data_sets or [noise(session, random)]):
-        write_data_set(arguments.folder / f"test_data_set_{index}", session, feeds)
+        data_set = arguments.folder / f"test_data_set_{index}"
+        write_tensors(data_set, "input", feeds)
+        write_outputs(data_set, session, feeds)
     tolerance = {"rtol": 1e-3, "atol": 1e-5, "scaled": arguments.scaled}
     (arguments.folder / "data.json").write_text(json.dumps(tolerance))
 
