@@ -121,6 +121,7 @@ export class InferenceSession {
   }
 
   static async #load(model: ModelData, options: SessionOptions, place: Place) {
+    throwIfAborted(options.signal);
     const settings = loadSettings(options, partUrls());
     const gpu = gpuSettings(options, place.inWorker);
     const engine = joinEngine(place, gpu !== undefined);

@@ -69,6 +69,10 @@ function findClassicScript(): string | undefined {
 // A page tells which script is running only while it first runs.
 const classicScript = findClassicScript();
 
+// Up to Vite 7, its development server copies a dependency's code here, without its other files.
+// Each framework has a cache of its own, such as Nuxt's `.cache/vite/client`.
+const VITE_CACHE = /\/node_modules\/\..*\/deps\/(?=[^/]*$)/;
+
 export function assetUrl(name: string): URL {
   try {
     const folder = env.assetsUrl && String(env.assetsUrl).replace(/\/?$/, '/');
@@ -76,8 +80,7 @@ export function assetUrl(name: string): URL {
     if (classicScript) return new URL(name, classicScript);
     // Turbopack's stand-in for a URL has only a path.
     const url = host.resolve((assets[name] as () => URL)().href);
-    // Vite's development server copies a dependency's code, and leaves its other files behind.
-    return new URL(url.href.replace('/node_modules/.vite/deps/', '/node_modules/sanderling/dist/'));
+    return new URL(url.href.replace(VITE_CACHE, '/node_modules/sanderling/dist/'));
   } catch (cause) {
     throw unavailable(`the place of ${name} is unknown: set env.assetsUrl to its folder`, cause);
   }

@@ -81,6 +81,14 @@ for (const [format, type] of Object.entries({ esm: 'module', iife: 'text/javascr
   });
 }
 
+// With conditions of its own, it no longer asks for `module`.
+test('esbuild, for a library that requires the package', async () => {
+  const flags = '--bundle --format=esm --conditions=app --alias:onnxruntime-web=sanderling';
+  await app.shell(`rm -rf out; npx esbuild alias.js --outdir=out ${flags}; cp alias.html out`);
+  await app.shell(await example('deployment', 'esbuild'));
+  await expectBuildRuns('alias.html');
+});
+
 test("Vite with the manual's alias", async (t) => {
   await app.write('vite.config.js', await example('migration', 'vite.config.js'));
   t.after(() => app.shell('rm vite.config.js'));

@@ -46,6 +46,19 @@ for (const rule of ["worker-src 'none'", "require-trusted-types-for 'script'"]) 
   });
 }
 
+test("under Trusted Types, the app's own worker runs without threads", async (t) => {
+  const rule = { 'Content-Security-Policy': "require-trusted-types-for 'script'" };
+  const site = await open(t, isolation);
+  const script = `import * as ort from '/sanderling.js';
+    ort.env.wasm.numThreads = 2;
+    try { postMessage(${PLACE}); } catch (error) { postMessage(String(error)); }`;
+  site.routes.set('/own.js', file(script, { ...SCRIPT, ...rule }));
+  const reply = `new Promise((resolve) => {
+    new Worker('/own.js', { type: 'module' }).onmessage = ({ data }) => resolve(data);
+  })`;
+  assert.deepEqual(await site.page.evaluate(reply), { threads: 1, worker: false });
+});
+
 test('where shared memory is refused at every size, the worker runs without threads', async (t) => {
   const site = await open(t, isolation);
   const refusal = `WebAssembly.Memory = new Proxy(WebAssembly.Memory, {

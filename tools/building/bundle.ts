@@ -30,10 +30,9 @@ const NODE_BANNER = `"use strict";
 var scriptUrl = require("node:url").pathToFileURL(__filename);
 var { TextDecoder, TextEncoder } = require("node:util");`;
 // What `require` gets where it is told of neither Node nor modules. That is Node after all in a test
-// runner that plays a browser, and otherwise a bundler, which does not follow `module.require`.
-const REQUIRED = `module.exports = module.require
-  ? module.require('./sanderling-node.cjs')
-  : require('./sanderling.js');
+// runner that plays a browser, and otherwise a bundler, which cannot follow the alias of `module`.
+const REQUIRED = `const own = module;
+module.exports = own.require ? own.require('./sanderling-node.cjs') : require('./sanderling.js');
 `;
 
 type Platform = keyof typeof WORKERS;

@@ -112,3 +112,15 @@ for (const [name, { develop, build, built }] of Object.entries(FRAMEWORKS)) {
     });
   });
 }
+
+test("Vite 7's development server, with its cache where Nuxt 3 has it", TIME_LIMIT, async (t) => {
+  const app = await App.withTarball();
+  await app.shell('npm install --no-audit --ignore-scripts vite@7.3.8; rm alias.html');
+  await app.write(
+    'vite.config.js',
+    "export default { cacheDir: 'node_modules/.cache/vite/client' };",
+  );
+  const site = await serveByCommand(t, app, 'vite dev --host 127.0.0.1');
+  t.after(() => app.remove());
+  await expectRuns(site);
+});
