@@ -55,8 +55,10 @@ async function serveByCommand(t: TestContext, app: App, command: string): Promis
   const server = spawn('npx', args, {
     cwd: app.folder,
     detached: true,
-    stdio: ['ignore', 'ignore', 'inherit'],
+    stdio: ['ignore', 'ignore', 'pipe'],
   });
+  // The pipe closes only with the last child, which may write to the folder as it ends.
+  server.stderr.pipe(process.stderr);
   const closed = once(server, 'close');
   t.after(() => server.exitCode === null && process.kill(-Number(server.pid)) && closed);
   while (!(await fetch(spare.url).catch(() => undefined))?.ok) {
