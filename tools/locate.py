@@ -7,7 +7,7 @@ locate.py decoder NAME                  a language model, with the tokens that i
 locate.py onnxruntime-python            a Python that has native onnxruntime
 locate.py node                          the newest Node that the project pins
 locate.py hub REPOSITORY REVISION FILE  a file on Hugging Face
-locate.py backend-tests                 the suites of onnx's backend tests, one on each line
+locate.py backend-tests                 the suites of onnx's backend tests, as a JSON list
 locate.py third-parties                 the npm packages that the tarball is tested with
 locate.py frameworks                    those that only `npm run test:frameworks` needs
 locate.py photograph FILE               a sample picture of scikit-image
@@ -18,6 +18,7 @@ from __future__ import annotations
 
 import json
 import subprocess
+import json
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -47,7 +48,7 @@ KINDS: dict[str, Callable[..., str | Path]] = {
     "onnxruntime-python": lambda: toolchain.ONNXRUNTIME.program("python"),
     "node": lambda: toolchain.COMPILERS.program("node"),
     "hub": hub_file,
-    "backend-tests": lambda: "\n".join(map(str, toolchain.backend_suites())),
+    "backend-tests": lambda: json.dumps([str(suite) for suite in toolchain.backend_suites()]),
     "third-parties": lambda: toolchain.THIRD_PARTIES.require() / "node_modules",
     "frameworks": lambda: toolchain.FRAMEWORKS.require() / "node_modules",
     "photograph": photograph,

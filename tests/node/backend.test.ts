@@ -9,7 +9,7 @@ import { sanderling } from './support/command_line.js';
 
 const CASES = 2368;
 
-const folders = locate('backend-tests').split('\n');
+const folders = JSON.parse(locate('backend-tests'));
 const listed = readFileSync(new URL('backend_failures.txt', import.meta.url), 'utf8')
   .split('\n')
   .filter((line) => line !== '' && !line.startsWith('#'))
