@@ -1,59 +1,84 @@
-// Races onnxruntime-web at greedy decoding: npm run bench:generate -- [DECODER...]
-import { statSync } from 'node:fs';
+// The command line of the benchmark of decoding. docs/performance.md explains its method.
+import { cpus } from 'node:os';
+import { parseArgs } from 'node:util';
 
 import { locate } from '../tools/locate.js';
 import { urlOf } from '../tools/web/stage.js';
-import { medianPeak } from './measurements.js';
+import { ANSWERS } from './decoding/answers.js';
+import { FLOAT16 } from './decoding/float16.js';
+import { MEMORY } from './decoding/footprint.js';
+import { SECOND_TURN } from './decoding/second_turn.js';
+import { SPEED } from './decoding/speed.js';
+import { WEB_PEER } from './decoding/web_peer.js';
 import { openStage, tinyFolder } from './stage.js';
-import { ratio, Table } from './table.js';
+import { otherBuild } from './user_paths.js';
 
-// Whisper has only 448 positions.
-const LENGTHS = new Map([
-  ['smollm2', [32, 512]],
-  ['distilgpt2', [32, 512]],
-  ['whisper_tiny', [32, 256]],
-]);
-const TINY_MODEL = tinyFolder();
-const settings = { threads: 1, worker: false, plain: false };
+const USAGE = `npm run bench:generate -- [OPTION...]
 
-const names = process.argv.length > 2 ? process.argv.slice(2) : [...LENGTHS.keys()];
-const folders = names.map((name) => locate('decoder', name));
-const stage = await openStage([...folders, TINY_MODEL]);
-try {
-  const table = new Table([
-    ...['Model', 'Length', 'Peer, prompt tokens/s', 'Ours, prompt tokens/s', 'Ratio'],
-    ...['Peer, ms/token', 'Ours, ms/token', 'Ratio'],
-  ]);
-  const notes: string[] = [];
-  for (const [index, name] of names.entries()) {
-    const url = urlOf(folders[index]);
-    const lengths = LENGTHS.get(name) ?? [];
-    const paces = await stage.inNewPage((page) => page.raceDecoders(url, settings, lengths));
-    for (const [row, [ours, peer]] of paces.entries()) {
-      const prompts = [1000 / peer.prompt, 1000 / ours.prompt, ratio(peer.prompt / ours.prompt)];
-      table.row([
-        name,
-        lengths[row],
-        ...prompts,
-        peer.token,
-        ours.token,
-        ratio(peer.token / ours.token),
-      ]);
-    }
-    if (name !== 'smollm2') continue;
-    let cache = 0;
-    const context = { stage, settings, tinyModel: urlOf(TINY_MODEL) };
-    const peak = await medianPeak('sanderling', context, async (page) => {
-      cache = await page.decode('sanderling', url, settings, 512);
-    });
-    const file = statSync(`${folders[index]}/model.onnx`).size;
-    const [peakMB, fileMB, cacheMB] = [peak, file, cache].map((bytes) => Math.round(bytes / 1e6));
-    notes.push(
-      `${name}: loading and 512 tokens raise the peak by ${peakMB} MB, which is the cache ` +
-        `(${cacheMB} MB) and ${ratio((peak - cache) / file)} the file (${fileMB} MB).`,
-    );
+Measures greedy decoding with the engine in dist/. It makes all of the first six measurements,
+unless some are chosen.
+
+  --speed        SmolLM2 in four bits on one thread and two, against wllama and native onnxruntime
+  --answers      its tokens and its perplexity against native onnxruntime's
+  --memory       how far it raises the peak of memory with a long prompt (Linux)
+  --reuse        how soon a second turn starts, with the cache of the first and without
+  --float16      the speed and the memory of SmolLM2 in float16 (Linux)
+  --peer         distilgpt2 and Whisper against onnxruntime-web
+  --against DIR  add the dist/ of another build of ours to --float16
+  --no-wllama    leave wllama, which takes most of the time, out of --speed
+  --turns N      how many turns each engine gets, of which the best counts (3)`;
+
+const MEASUREMENTS = {
+  speed: SPEED,
+  answers: ANSWERS,
+  memory: MEMORY,
+  reuse: SECOND_TURN,
+  float16: FLOAT16,
+  peer: WEB_PEER,
+};
+const WLLAMA_NEEDS = ['gguf', 'wllama'];
+
+const flag = { type: 'boolean', default: false } as const;
+const { values: options } = parseArgs({
+  options: {
+    turns: { type: 'string', default: '3' },
+    against: { type: 'string' },
+    ...{ speed: flag, answers: flag, memory: flag, reuse: flag, float16: flag, peer: flag },
+    ...{ 'no-wllama': flag, help: flag },
+  },
+});
+const turns = Number(options.turns);
+
+async function main(): Promise<void> {
+  const against = options.against && otherBuild(options.against);
+  const names = Object.keys(MEASUREMENTS) as (keyof typeof MEASUREMENTS)[];
+  const chosen = names.filter((name) => options[name]);
+  const measurements = (chosen.length > 0 ? chosen : names).map((name) => MEASUREMENTS[name]);
+  const folders: Record<string, string> = {};
+  for (const need of measurements.flatMap(({ needs }) => needs)) {
+    if (!WLLAMA_NEEDS.includes(need)) folders[need] ??= locate('decoder', need);
+    else if (!options['no-wllama']) folders[need] = locate(need);
   }
-  console.log(['', ...notes].join('\n'));
-} finally {
-  await stage.close();
+  const tiny = tinyFolder();
+  const stage = await openStage([...Object.values(folders), tiny], { against });
+  const venue = { stage, folders, turns, tinyModel: urlOf(tiny), hasBaseline: Boolean(against) };
+  try {
+    console.log(`${cpus()[0]?.model}, Chromium ${await stage.browser.version()}`);
+    for (const { title, print } of measurements) {
+      console.log(`\n${title}\n`);
+      await print(venue).catch((error) => {
+        console.error(String(error));
+        process.exitCode = 1;
+      });
+    }
+  } finally {
+    await stage.close();
+  }
+}
+
+if (options.help || !(Number.isInteger(turns) && turns >= 1)) {
+  console.log(USAGE);
+  process.exitCode = options.help ? 0 : 2;
+} else {
+  await main();
 }

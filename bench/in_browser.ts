@@ -1,5 +1,4 @@
 // The command line of the benchmark on WebAssembly, which runs in a browser.
-import { existsSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { basename } from 'node:path';
 import { parseArgs } from 'node:util';
@@ -18,7 +17,7 @@ import type { EngineName } from './page/engines.js';
 import { printProfile } from './profile_report.js';
 import { openStage, tinyFolder } from './stage.js';
 import { geometricMean, ratio, Table } from './table.js';
-import { fromUser, modelFolder } from './user_paths.js';
+import { modelFolder, otherBuild } from './user_paths.js';
 
 const USAGE = `npm run bench -- [OPTION...] [MODEL...]
 
@@ -51,7 +50,7 @@ const { values: options, positionals } = parseArgs({
 });
 const [threads, seconds] = [Number(options.threads), Number(options.seconds)];
 
-const against = options.against && fromUser(options.against);
+const against = options.against && otherBuild(options.against);
 
 function peerName(): EngineName {
   if (against) return 'baseline';
@@ -125,9 +124,6 @@ async function main(): Promise<void> {
 if (options.help || !(Number.isInteger(threads) && threads >= 1 && seconds >= 0)) {
   console.log(USAGE);
   process.exitCode = options.help ? 0 : 2;
-} else if (against && !existsSync(`${against}/sanderling.js`)) {
-  console.error(`${against} is not the dist/ of a build: it has no sanderling.js.`);
-  process.exitCode = 1;
 } else {
   await main();
 }

@@ -76,14 +76,15 @@ function peakOfLoading(engine: EngineName, folder: Folder, context: Context): Pr
   return medianPeak(engine, context, (page) => page.load(engine, folder.url, context.settings));
 }
 
-/** How far `work` raises the peak of memory, in new pages whose engine has started. */
+/** How far `work` raises the peak of memory, in `rounds` new pages whose engine has started. */
 export async function medianPeak(
   engine: EngineName,
   { stage, settings, tinyModel }: Pick<Context, 'stage' | 'settings' | 'tinyModel'>,
   work: (page: RemoteJobs) => Promise<unknown>,
+  rounds = MEMORY_ROUNDS,
 ): Promise<number> {
   const peaks = [];
-  for (let round = 0; round < MEMORY_ROUNDS; round++) {
+  for (let round = 0; round < rounds; round++) {
     const peak = await stage.inNewPage(async (page) => {
       // The engine's own code is not the model's cost, and neither is the start of the page.
       await page.load(engine, tinyModel, settings);

@@ -4,6 +4,9 @@ locate.py program NAME                  chromium, firefox, webkit, xvfb or espea
 locate.py model NAME                    a folder of the benchmark's set
 locate.py litert-model NAME             the same, with a conversion for LiteRT
 locate.py decoder NAME                  a language model, with the tokens that it generates
+locate.py gguf                          a folder with SmolLM2 for llama.cpp
+locate.py wllama                        the modules and binaries of llama.cpp for browsers
+locate.py genai-python                  a Python that has onnxruntime-genai
 locate.py onnxruntime-python            a Python that has native onnxruntime
 locate.py node                          the newest Node that the project pins
 locate.py hub REPOSITORY REVISION FILE  a file on Hugging Face
@@ -24,7 +27,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import toolchain
-from models.model_set import require_decoder, require_litert_model, require_model
+from models.model_set import require_decoder, require_gguf, require_litert_model, require_model
 from setup.system_programs import require_program
 
 
@@ -45,6 +48,9 @@ KINDS: dict[str, Callable[..., str | Path]] = {
     "model": require_model,
     "litert-model": require_litert_model,
     "decoder": require_decoder,
+    "gguf": require_gguf,
+    "wllama": lambda: toolchain.WLLAMA.require() / "node_modules/@wllama/wllama/esm",
+    "genai-python": lambda: toolchain.MODEL_BUILDER.program("python"),
     "onnxruntime-python": lambda: toolchain.ONNXRUNTIME.program("python"),
     "node": lambda: toolchain.COMPILERS.program("node"),
     "hub": hub_file,

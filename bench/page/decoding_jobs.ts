@@ -1,21 +1,32 @@
-// The jobs of bench/generate.ts.
+// The page's side of bench/decoding/.
 import { loadEngine, type OnnxEngine, openModel, type Settings } from './engines.js';
-import { Generation } from './generation.js';
-import { median } from './timing.js';
+import { decodeGreedily, type Decoder, Generation } from './generation.js';
+import { openWllama } from './wllama.js';
 
-/** Milliseconds for each token, of the prompt and after it. */
-export interface Pace {
-  prompt: number;
-  token: number;
+/** An engine with a model, and the way in which it decodes. `url` is the model's folder. */
+export type Setup = { url: string } & (
+  | { way: 'generate'; settings: Settings }
+  | { way: 'run'; engine: OnnxEngine; settings: Settings }
+  | { way: 'wllama'; modules: string }
+);
+
+export interface Speech {
+  tokens: number[];
+  /** The milliseconds from the call until each token came. */
+  times: number[];
 }
 
-const ROUNDS = 3;
-const TOKENS_PER_ROUND = 6;
+type Voice = (prompt: number[], count: number, reuse: boolean) => AsyncIterable<number>;
 
-/** Returns a way to start texts, and what native onnxruntime generates. */
-async function openDecoder(engine: OnnxEngine, url: string, settings: Settings) {
+interface Generator {
+  generate(prompt: number[], options: object): AsyncIterable<number>;
+}
+
+const voices: Voice[] = [];
+
+async function openDecoder(engine: OnnxEngine, url: string, settings: Settings): Promise<Decoder> {
   const api = await loadEngine(engine, settings);
-  const keeps = engine === 'sanderling';
+  const keeps = engine !== 'onnxruntime';
   const session = await openModel(engine, `${url}model.onnx`, settings);
   let context = {};
   const heard = await fetch(`${url}encoder_input.bin`);
@@ -25,57 +36,52 @@ async function openDecoder(engine: OnnxEngine, url: string, settings: Settings) 
     const input = new api.Tensor('float32', new Float32Array(await heard.arrayBuffer()), shape);
     context = await encoder.run({ input }, keeps ? { keep: encoder.outputNames } : {});
   }
-  const record = (await (await fetch(`${url}generation.json`)).json()) as {
-    prompt: number[];
-    tokens: number[];
-  };
-  return { start: () => new Generation(api, session, context, keeps), ...record };
+  const config = await fetch(`${url}genai_config.json`);
+  const headSize = config.ok ? (await config.json()).model.decoder.head_size : undefined;
+  return { api, session, context, keeps, headSize };
 }
 
-async function pace(text: Generation, tokens: number[], length: number): Promise<Pace> {
-  const time = async (step: number[]) => {
-    const start = performance.now();
-    await text.step(step);
-    return (performance.now() - start) / step.length;
-  };
-  const prompt = await time(
-    Array.from({ length }, (_, index) => tokens[index % tokens.length] ?? 0),
-  );
-  const times: number[] = [];
-  for (const token of tokens.slice(0, TOKENS_PER_ROUND)) times.push(await time([token]));
-  text.dispose();
-  return { prompt, token: median(times) };
-}
-
-/** Our best pace and the peer's at each length. Throws unless both generate the recorded tokens. */
-export async function raceDecoders(url: string, settings: Settings, lengths: number[]) {
-  const decoders = [];
-  for (const engine of ['sanderling', 'onnxruntime'] as const) {
-    const decoder = await openDecoder(engine, url, settings);
-    const tokens = await decoder.start().continue(decoder.prompt, decoder.tokens.length);
-    if (tokens.join() !== decoder.tokens.join())
-      throw new Error(`${engine} generates ${tokens.join()}`);
-    decoders.push(decoder);
-  }
-  const results: Pace[][] = [];
-  for (const length of lengths) {
-    const best: Pace[] = [];
-    for (let round = 0; round < ROUNDS; round++) {
-      for (const [index, { start, tokens }] of decoders.entries()) {
-        const now = await pace(start(), tokens, length);
-        const { prompt, token } = best[index] ?? now;
-        best[index] = { prompt: Math.min(prompt, now.prompt), token: Math.min(token, now.token) };
-      }
+async function openVoice(setup: Setup): Promise<Voice> {
+  switch (setup.way) {
+    case 'generate': {
+      const session = await openModel('sanderling', `${setup.url}model.onnx`, setup.settings);
+      const generator = session as unknown as Generator;
+      return (prompt, maxTokens, reuse) => generator.generate(prompt, { maxTokens, reuse });
     }
-    results.push(best);
+    case 'run': {
+      const decoder = await openDecoder(setup.engine, setup.url, setup.settings);
+      return (prompt, count) => decodeGreedily(decoder, prompt, count);
+    }
+    case 'wllama':
+      return openWllama(setup.modules, `${setup.url}model.gguf`);
   }
-  return results;
 }
 
-/** Generates a text of `length` tokens, and returns the bytes of its cache. */
-export async function decode(engine: OnnxEngine, url: string, settings: Settings, length: number) {
-  const { start, prompt } = await openDecoder(engine, url, settings);
-  const text = start();
-  await text.continue(prompt, length - prompt.length + 1);
-  return text.cacheBytes;
+/** Loads the model, and returns a number for `speak`. */
+export async function openSpeaker(setup: Setup): Promise<number> {
+  return voices.push(await openVoice(setup)) - 1;
+}
+
+export async function speak(speaker: number, ...request: Parameters<Voice>): Promise<Speech> {
+  const speech: Speech = { tokens: [], times: [] };
+  const start = performance.now();
+  for await (const token of voices[speaker](...request)) {
+    speech.times.push(performance.now() - start);
+    speech.tokens.push(token);
+  }
+  return speech;
+}
+
+/** Our mean negative log-likelihood of a text that is read in `pieces`. */
+export async function surprise(url: string, settings: Settings, pieces: number[][]) {
+  const text = new Generation(await openDecoder('sanderling', url, settings));
+  const rows = [];
+  for (const piece of pieces) rows.push(...(await text.step(piece)));
+  const following = pieces.flat().slice(1);
+  let total = 0;
+  for (const [at, token] of following.entries()) {
+    const chosen = rows[at][token];
+    total += Math.log(rows[at].reduce((sum, score) => sum + Math.exp(score - chosen), 0));
+  }
+  return total / following.length;
 }

@@ -1,65 +1,75 @@
-// Greedy decoding with the models of tools/models/scripts/export_decoder.py, in either engine.
+// Decoding by `run`, one call for each step, in any engine that has onnxruntime-web's API.
 import type * as Sanderling from 'sanderling';
 
-/** What the two engines have in common. */
+/** What the engines have in common. */
 export type Api = Pick<typeof Sanderling, 'InferenceSession' | 'Tensor'>;
 type Feeds = Record<string, Sanderling.Tensor>;
+
+export interface Decoder {
+  api: Api;
+  session: Sanderling.InferenceSession;
+  /** Fed at every step. */
+  context: Feeds;
+  /** Whether the cache stays in the engine. */
+  keeps: boolean;
+  /** For a model that leaves it symbolic. */
+  headSize?: number;
+}
 
 /** One text in the making. */
 export class Generation {
   private cache: Feeds = {};
   private length = 0;
 
-  /** `context` is fed at every step. With `keeps`, the cache stays in the engine. */
-  constructor(
-    private readonly api: Api,
-    private readonly session: Sanderling.InferenceSession,
-    private readonly context: Feeds,
-    private readonly keeps: boolean,
-  ) {
+  constructor(private readonly decoder: Decoder) {
+    const { api, session, headSize } = decoder;
     for (const input of session.inputMetadata) {
       if (!input.name.startsWith('past') || !input.isTensor) continue;
       const [, heads, , size] = input.shape as [string, number, string, number];
-      this.cache[input.name] = new api.Tensor('float32', [], [1, heads, 0, size]);
+      const dims = [1, heads, 0, headSize ?? size];
+      const data = input.type === 'float16' ? new Uint16Array() : new Float32Array();
+      this.cache[input.name] = new api.Tensor(input.type as 'float32', data as Float32Array, dims);
     }
   }
 
-  get cacheBytes(): number {
-    return Object.values(this.cache).reduce((sum, { size }) => sum + 4 * size, 0);
-  }
-
-  /** Appends `tokens` to the text, and returns the likeliest one after them. */
-  async step(tokens: number[]): Promise<number> {
+  /** Appends `tokens` to the text, and returns the model's rows of logits. */
+  async step(tokens: number[]): Promise<Float32Array[]> {
+    const { api, session, context, keeps } = this.decoder;
     const row = (values: number[]) =>
-      new this.api.Tensor('int64', BigInt64Array.from(values, BigInt), [1, values.length]);
-    const feeds = {
-      ...this.context,
+      new api.Tensor('int64', BigInt64Array.from(values, BigInt), [1, values.length]);
+    const known: Feeds = {
+      ...context,
       ...this.cache,
       input_ids: row(tokens),
       position_ids: row(tokens.map((_, index) => this.length + index)),
       attention_mask: row(Array<number>(this.length + tokens.length).fill(1)),
     };
-    const keep = this.session.outputNames.filter((name) => name.startsWith('present'));
-    const { logits, ...present } = await this.session.run(feeds, this.keeps ? { keep } : {});
+    const feeds = Object.fromEntries(session.inputNames.map((name) => [name, known[name]]));
+    const keep = session.outputNames.filter((name) => name.startsWith('present'));
+    const { logits, ...present } = await session.run(feeds, keeps ? { keep } : {});
     this.dispose();
     for (const [name, tensor] of Object.entries(present)) {
       this.cache[name.replace('present', 'past_key_values')] = tensor;
     }
     this.length += tokens.length;
-    const scores = logits?.data as Float32Array;
-    return scores.indexOf(scores.reduce((best, score) => Math.max(best, score)));
-  }
-
-  /** The `count` tokens that follow `prompt`. */
-  async continue(prompt: number[], count: number): Promise<number[]> {
-    const tokens: number[] = [];
-    while (tokens.length < count)
-      tokens.push(await this.step(tokens.length ? tokens.slice(-1) : prompt));
-    return tokens;
+    // Those of a float16 model are a Float16Array, which reads alike.
+    const [scores, [, rows, width]] = [logits.data as Float32Array, logits.dims];
+    return Array.from({ length: rows }, (_, at) => scores.subarray(at * width, (at + 1) * width));
   }
 
   dispose(): void {
     for (const tensor of Object.values(this.cache)) tensor.dispose();
     this.cache = {};
   }
+}
+
+/** The `count` likeliest tokens after `prompt`. */
+export async function* decodeGreedily(decoder: Decoder, prompt: number[], count: number) {
+  const text = new Generation(decoder);
+  for (let done = 0, tokens = prompt; done < count; done++) {
+    const [scores] = (await text.step(tokens)).slice(-1);
+    tokens = [scores.indexOf(scores.reduce((best, score) => Math.max(best, score)))];
+    yield tokens[0];
+  }
+  text.dispose();
 }

@@ -12,7 +12,7 @@ import { ENGINES, type EngineName, openSession, type Run, type Settings } from '
 import { bestProfile } from './profiling.js';
 import { timeInTurns } from './timing.js';
 
-export { decode, raceDecoders } from './decoding_jobs.js';
+export { openSpeaker, speak, surprise } from './decoding_jobs.js';
 
 /** A model with its data, described so that a page can read the data before it has any engine. */
 export interface Folder extends Declarations {

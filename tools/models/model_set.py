@@ -133,6 +133,19 @@ def _make_decoder(name: str, folder: Path) -> None:
     run(python, SCRIPTS / "record_generation.py", folder, *PROMPTS[name].split())
 
 
+def require_gguf() -> Path:
+    """Returns a folder that has SmolLM2 in llama.cpp's format, as model.gguf."""
+    folder = MODELS / "smollm2_gguf"
+    with locked(MODELS / f"{folder.name}.lock"):
+        if not (folder / "model.gguf").exists():
+            announce("Converting SmolLM2 for llama.cpp")
+            folder.mkdir(exist_ok=True)
+            python, partial = toolchain.MODEL_BUILDER.program("python"), folder / "partial.gguf"
+            run(python, SCRIPTS / "export_gguf.py", SMOLLM2, partial)
+            partial.rename(folder / "model.gguf")
+    return folder
+
+
 def require_litert_model(name: str) -> Path:
     """Returns the folder of the model `name`, with a conversion for LiteRT as model.tflite."""
     folder = require_model(name)

@@ -1,6 +1,7 @@
 """Decoding with native onnxruntime."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -48,9 +49,13 @@ class Text:
         self.length += len(tokens)
         return logits[0]
 
-    def continue_greedily(self, prompt: list[int], count: int) -> list[int]:
-        """Returns the `count` tokens that follow `prompt`."""
-        tokens: list[int] = []
-        while len(tokens) < count:
-            tokens.append(int(self.step(tokens[-1:] or prompt)[-1].argmax()))
-        return tokens
+    def rewind(self, length: int) -> None:
+        """Forgets all but the first `length` tokens."""
+        self.cache = {name: part[:, :, :length].copy() for name, part in self.cache.items()}
+        self.length = length
+
+    def continue_greedily(self, tokens: list[int], count: int) -> Iterator[int]:
+        """Appends `tokens`, and yields the `count` likeliest ones after them."""
+        for _ in range(count):
+            tokens = [int(self.step(tokens)[-1].argmax())]
+            yield tokens[0]

@@ -33,7 +33,7 @@ def main() -> None:
     arguments = parser.parse_args()
     folder, prompt = arguments.folder, arguments.prompt
     text = Text(open_session(folder / "model.onnx"), folder, hear(folder))
-    record = {"prompt": prompt, "tokens": text.continue_greedily(prompt, STEPS)}
+    record = {"prompt": prompt, "tokens": list(text.continue_greedily(prompt, STEPS))}
     (folder / "generation.json").write_text(json.dumps(record))
 
 
