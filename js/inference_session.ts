@@ -52,7 +52,9 @@ export declare namespace InferenceSession {
 
   export type OnnxValueMapType = Outputs;
   export type NullableOnnxValueMapType = Readonly<Record<string, Tensor | null>>;
-  export type FeedsType = Readonly<Outputs>;
+  /** It takes every kind of feed, and yet what is read from it passes as a tensor. */
+  // eslint-disable-next-line @typescript-eslint/no-explicit-any
+  export type FeedsType = Readonly<Record<string, any>>;
   export type FetchesType = Fetches;
   export type ReturnType = Outputs;
 

@@ -109,6 +109,6 @@ export function loadSettings(options: SessionOptions, parts: PartUrls): LoadSett
   if (typeof memoryLimit !== 'number' || !(memoryLimit > 0)) {
     throw invalidInput(`the option memoryLimit is ${memoryLimit}, not a number of bytes`);
   }
-  const limit = Math.min(Math.floor(memoryLimit), 2 ** 32 - 1);
+  const limit = Math.min(Math.floor(memoryLimit), Number.MAX_SAFE_INTEGER);
   return { level, overrides, memoryLimit: limit, parts };
 }

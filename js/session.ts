@@ -2,6 +2,7 @@ import { abortable, throwIfAborted } from './abortable.js';
 import { bufferToWire } from './app_buffer.js';
 import { checkTarget, isHeld, itemsOf } from './engine/protocol.js';
 import type {
+  GenerationStart,
   GpuOutcome,
   ModelInfo,
   RunRequest,
@@ -10,6 +11,7 @@ import type {
 } from './engine/protocol.js';
 import { env } from './env.js';
 import { SanderlingError } from './errors.js';
+import { generate, type GenerateOptions, type Tokens } from './generation.js';
 import type { KeptValue } from './kept_value.js';
 import { loadModel } from './loading/load_model.js';
 import type { ModelData } from './loading/source.js';
@@ -25,13 +27,11 @@ import { callOnOriginals, markOriginal } from './proxies.js';
 import { Signature } from './signature.js';
 import { submitRun, withCopiesOf } from './submit_run.js';
 import type { Tensor } from './tensor.js';
-import { fromWire, type Feed, type Value } from './values.js';
+import { fromWire, type Feeds, type Value } from './values.js';
 import type { AdapterDescription } from './webgpu_types.js';
 import { partUrls } from './workers/binaries.js';
 import { inBestPlace, type Place } from './workers/placement.js';
 import { joinEngine, type PooledEngine } from './workers/pool.js';
-
-export type Feeds = Readonly<Record<string, Feed | undefined>>;
 
 /** The outputs' names, or an object with those keys. A tensor there receives its output. */
 export type Fetches = readonly string[] | Readonly<Record<string, Tensor | null>>;
@@ -157,7 +157,7 @@ export class InferenceSession {
     const options = (third ?? (fetches ? undefined : second) ?? {}) as RunOptions;
     const targets = (Array.isArray(fetches) ? undefined : fetches) as Outputs | undefined;
     const buffers = targets && this.#buffersAmong(targets, indices);
-    const { outputs } = await this.#execute(feeds, indices, options, false, buffers);
+    const { outputs } = await this.#execute(feeds, indices, options, { targets: buffers });
     const values = outputs.map((output) => fromWire(output, this.#engine));
     const entries: [string, Value][] = [];
     for (const [place, index] of indices.entries()) {
@@ -169,6 +169,18 @@ export class InferenceSession {
     return Object.fromEntries(entries);
   }
 
+  /** Continues the token ids of `prompt` with a decoder. Leaving the loop stops the work. */
+  generate(prompt: Tokens, options?: GenerateOptions): AsyncGenerator<number, void, undefined> {
+    const id = ++lastId;
+    const { connection, inWorker } = this.#engine;
+    const step = async (start?: GenerationStart, feeds: Feeds = {}, signal?: AbortSignal) => {
+      const { token } = await this.#execute(feeds, NONE, { signal }, { generation: { id, start } });
+      return token as number;
+    };
+    const end = () => void connection.call('endGeneration', [this.#id, id]).catch(() => undefined);
+    return generate({ inWorker, step, end }, prompt, options);
+  }
+
   /** The graph as the optimiser has left it. */
   async explain(): Promise<Explanation> {
     this.#checkAlive();
@@ -177,7 +189,12 @@ export class InferenceSession {
 
   /** Runs the model once, and times each node. */
   async profile(feeds: Feeds, options?: Pick<RunOptions, 'signal'>): Promise<Profile> {
-    const { profile } = await this.#execute(feeds, NONE, { signal: options?.signal }, true);
+    const { profile } = await this.#execute(
+      feeds,
+      NONE,
+      { signal: options?.signal },
+      { profile: true },
+    );
     return JSON.parse(profile as string) as Profile;
   }
 
@@ -219,8 +236,7 @@ export class InferenceSession {
     feeds: Feeds,
     fetches: readonly number[],
     { signal, keep, transfer, activeLoraAdapters: adapters }: RunOptions,
-    profile: boolean,
-    targets?: RunRequest['targets'],
+    { profile = false, targets, generation }: Partial<RunRequest>,
   ): Promise<RunResult> {
     this.#checkAlive();
     checkSignal(signal);
@@ -239,6 +255,7 @@ export class InferenceSession {
       keep: keep ? this.#signature.kept(keep) : NONE,
       targets,
       profile,
+      generation,
       // An adapter's tensors must outlive the run.
       transfer: Boolean(transfer) && !adapters?.length,
       threads: engine.beginRun(),

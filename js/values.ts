@@ -23,6 +23,8 @@ export type Feed =
   | ReadonlyMap<Scalar, Scalar>
   | null;
 
+export type Feeds = Readonly<Record<string, Feed | undefined>>;
+
 function listTensor(type: ElementType, list: unknown[], subject: string): WireTensor {
   return { kind: 'tensor', type, dims: [list.length], data: toEngineData(type, list, subject) };
 }

@@ -21,7 +21,6 @@ from __future__ import annotations
 
 import json
 import subprocess
-import json
 import sys
 from collections.abc import Callable
 from pathlib import Path

@@ -15,10 +15,13 @@ namespace {
 using emscripten::val;
 
 // A view of the list, which holds only until the next call.
-val TakeCommands(Session* session) {
-  const std::span<const uint32_t> words = session->TakeCommands();
+template <class Owner>
+val TakeCommands(Owner* owner) {
+  const std::span<const uint32_t> words = owner->TakeCommands();
   return val(emscripten::typed_memory_view(words.size(), words.data()));
 }
+
+void SendToGpu(Loader* loader, size_t index) { loader->SendToGpu(index); }
 
 bool IsWaiting(Session* session) { return session->is_waiting(); }
 
@@ -53,7 +56,9 @@ void ExportOutput(Session* session, size_t index, uint32_t buffer) {
 }  // namespace
 
 EMSCRIPTEN_BINDINGS(gpu) {
-  Bind<TakeCommands>("takeCommands");
+  Bind<SendToGpu>("sendToGpu");
+  Bind<TakeCommands<Loader>>("takeLoadCommands");
+  Bind<TakeCommands<Session>>("takeCommands");
   Bind<IsWaiting>("isWaiting");
   Bind<TakesGpuInput>("takesGpuInput");
   Bind<FeedFromGpu>("feedFromGpu");

@@ -57,6 +57,7 @@ val ToJs(const ExternalRange& range) {
   object.set("location", ToJs(range.location));
   object.set("offset", static_cast<double>(range.offset));
   object.set("length", static_cast<double>(range.length));
+  object.set("suitsGpu", range.suits_gpu);
   return object;
 }
 
@@ -72,9 +73,9 @@ void AddGpu(const val& gpu, SessionOptions& options) {
 }
 
 // `overrides` is an array of [name, size], and `gpu` is undefined for a session on the CPU.
-Loader* NewLoader(int level, const val& overrides, size_t memory_limit, const val& gpu) {
+Loader* NewLoader(int level, const val& overrides, double memory_limit, const val& gpu) {
   SessionOptions options{.level = static_cast<OptimizationLevel>(level),
-                         .memory_limit = memory_limit};
+                         .memory_limit = static_cast<uint64_t>(memory_limit)};
   for (size_t i = 0; i < overrides["length"].as<size_t>(); ++i) {
     options.dimension_overrides.emplace_back(overrides[i][0].as<std::string>(),
                                              overrides[i][1].as<int>());
@@ -115,6 +116,24 @@ void Start(Session* session, bool profile) { session->Start(profile); }
 bool Step(Session* session, double milliseconds) { return session->Step(milliseconds); }
 void PushOutput(Session* session, size_t index) { PushValue(session->output(index)); }
 void Reset(Session* session) { session->Reset(); }
+
+// The prompt is on the stack.
+void BeginGeneration(Session* session, uint32_t id, const val& settings) {
+  const auto number = [&](const char* name) { return settings[name].as<double>(); };
+  const SamplingOptions sampling{
+      .repetition_penalty = static_cast<float>(number("repetitionPenalty")),
+      .temperature = static_cast<float>(number("temperature")),
+      .top_k = static_cast<uint32_t>(number("topK")),
+      .top_p = static_cast<float>(number("topP")),
+      .seed = static_cast<uint64_t>(static_cast<int64_t>(number("seed")))};
+  session->BeginGeneration(id, PopValue().tensor().ToInts(),
+                           {sampling, settings["reuse"].isTrue()});
+}
+
+void StartToken(Session* session, uint32_t id) { session->StartToken(id); }
+int Token(Session* session) { return static_cast<int>(session->token()); }
+void EndGeneration(Session* session, uint32_t id) { session->EndGeneration(id); }
+
 std::string Explain(Session* session) { return session->Explain(); }
 std::string Profile(Session* session) { return session->Profile(); }
 
@@ -136,6 +155,10 @@ EMSCRIPTEN_BINDINGS(sessions) {
   Bind<Step>("step");
   Bind<PushOutput>("pushOutput");
   Bind<Reset>("reset");
+  Bind<BeginGeneration>("beginGeneration");
+  Bind<StartToken>("startToken");
+  Bind<Token>("token");
+  Bind<EndGeneration>("endGeneration");
   Bind<Explain>("explain");
   Bind<Profile>("profile");
 }

@@ -46,6 +46,10 @@ void Device::Export(const Tensor& tensor, Id foreign) {
   });
 }
 
+bool Device::IsOnlyHolder(const Tensor& tensor) const {
+  return tensor.buffer().use_count() == (pool_.Holds(*tensor.buffer()) ? 2 : 1);
+}
+
 Id Device::Pipeline(const std::string& code, std::string_view label, size_t reads, size_t writes) {
   Id& pipeline = pipelines_[code];
   if (pipeline == 0) pipeline = commands_.CreatePipeline(WithLibrary(code), label, reads, writes);
@@ -58,7 +62,8 @@ void Device::Announce(const Op& op, double work) {
   if (!timings_.empty()) timings_.back().ops.push_back(&op);
 }
 
-void Device::BeginRun(bool profile) {
+void Device::BeginRun(bool profile, std::vector<bool> left_outputs) {
+  left_outputs_ = std::move(left_outputs);
   timings_.assign(profile ? 1 : 0, {});
   if (profile) milliseconds_.clear();
 }

@@ -48,12 +48,19 @@ class Device {
   Tensor Import(ElementType type, const Shape& shape, Id foreign);
   void Export(const Tensor& tensor, Id foreign);
 
+  // Whether no other tensor has its memory.
+  bool IsOnlyHolder(const Tensor& tensor) const;
+
   // Starts to compile `code`, with the functions of the library that it calls, unless it has.
   Id Pipeline(const std::string& code, std::string_view label, size_t reads, size_t writes);
   // Comes before each dispatch, and starts another batch if this one has enough to do.
   void Announce(const Op& op, double work);
 
-  void BeginRun(bool profile);
+  // `left_outputs` tells for each output of the model whether it is to stay on the device.
+  void BeginRun(bool profile, std::vector<bool> left_outputs);
+  bool leaves_output(size_t index) const {
+    return index < left_outputs_.size() && left_outputs_[index];
+  }
   // Submits all work. The run must then stop until JavaScript has replayed the commands.
   void Await();
   bool is_waiting() const { return is_waiting_; }
@@ -81,6 +88,7 @@ class Device {
   MemoryPool pool_;
   FaultReport faults_;
   std::unordered_map<std::string, Id> pipelines_;
+  std::vector<bool> left_outputs_;
   double batch_work_ = 0;
   bool is_waiting_ = false;
 

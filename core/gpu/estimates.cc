@@ -15,7 +15,7 @@ constexpr int64_t kOpenSize = 256;
 
 }  // namespace
 
-Estimates::Estimates(const Graph& graph) {
+Estimates::Estimates(const Graph& graph, bool is_decoder) : is_decoder_(is_decoder) {
   for (const Wire input : graph.inputs()) {
     const Dims& dims = input->fact.dims();
     for (size_t axis = 0; axis < dims.size(); ++axis) {

@@ -13,7 +13,10 @@ namespace sanderling::gpu {
 class Estimates {
  public:
   // For `graph` and its bodies.
-  explicit Estimates(const Graph& graph);
+  Estimates(const Graph& graph, bool is_decoder);
+
+  // Its tiles suit a prompt, but most of its runs have one token.
+  bool is_decoder() const { return is_decoder_; }
 
   int64_t Of(Dim size) const;
   // The elements of a tensor. That of an unranked or omitted one is 1.
@@ -22,6 +25,7 @@ class Estimates {
   double WorkOf(const Node& node) const;
 
  private:
+  bool is_decoder_;
   std::vector<std::pair<Dim, int64_t>> symbols_;
 };
 

@@ -14,6 +14,8 @@ namespace {
 // In instructions, as Price counts them: storing one element and loading it again, and a dispatch.
 constexpr double kStoreCost = 32;
 constexpr double kDispatchCost = 1e6;
+// A step of a decoder has that much less arithmetic than the estimates say.
+constexpr double kTokensPerEstimate = 256;
 
 // Compilers inline every call, so these bound the time that they take.
 constexpr size_t kMaxMembers = 40;
@@ -74,6 +76,8 @@ class Fuser {
     std::vector<Demand> demands;
     // Whether it follows from constants alone, as weights that are stored narrower do.
     bool is_weight = false;
+    // What such a value takes once it is inlined, which is set aside for it from the start.
+    size_t weight_bindings = 0;
     // Whether it can be a part of the epilogue of the skeleton before it.
     bool is_epilogue = false;
     // Whether its readers all can.
@@ -90,14 +94,21 @@ class Fuser {
   void Classify(const Node& node) {
     bool is_weight = true;
     bool is_epilogue = false;
-    for (const Wire input : node.inputs) {
-      if (input == nullptr || input->fact.constant() != nullptr) continue;
+    size_t bindings = node.inputs.empty() ? Parts(node.output()) : 0;
+    for (size_t i = 0; i < node.inputs.size(); ++i) {
+      const Wire input = node.inputs[i];
+      if (input == nullptr || IsUniform(input)) continue;
+      if (node.op->is_parameter(i) && input->fact.constant() != nullptr) continue;
+      bindings += BindingsOf(input);
+      if (input->fact.constant() != nullptr) continue;
       is_weight &= infos_[input].is_weight;
       is_epilogue |= infos_[input].is_open;
     }
     for (const Wire value : node.outputs) {
       Info& info = infos_[value];
       info.is_weight = is_weight && !IsSkeleton(node);
+      info.weight_bindings = bindings;
+      if (node.inputs.empty()) continue;
       // Narrow values are the cheaper to store, so widening is left to their readers.
       const bool takes_bytes = IsByte(node.input(0)->fact.type());
       const bool gives_bytes = IsByte(value->fact.type());
@@ -112,8 +123,11 @@ class Fuser {
     if (value->uses.empty()) return;
     const Info& info = infos_[value];
     const std::vector<Demand> demands = info.demands;
-    if (IsReadOnlyByShaders(value) && !info.is_viewed && IsWorthInlining(value, info) &&
-        std::ranges::all_of(demands, [&](const Demand& it) { return Fits(value, it.root); })) {
+    if (value->producer->inputs.empty()) {
+      groups_[value] = {};
+    } else if (IsReadOnlyByShaders(value) && !info.is_viewed && IsWorthInlining(value, info) &&
+               std::ranges::all_of(demands,
+                                   [&](const Demand& it) { return Fits(value, it.root); })) {
       for (const Demand& demand : demands) Join(value, demand);
     } else if (const Node& node = *value->producer;
                node.op->is_view() && !node.input(0)->fact.constant()) {
@@ -145,7 +159,8 @@ class Fuser {
     if (info.demands.size() > 1 && count > 1 && std::ranges::count_if(node.inputs, is_large) > 1) {
       return false;
     }
-    return PriceOf(node).cost * (reads - 1) * count <= kStoreCost * count + kDispatchCost;
+    const double dispatch = kDispatchCost * (estimates_.is_decoder() ? kTokensPerEstimate : 1);
+    return PriceOf(node).cost * (reads - 1) * count <= kStoreCost * count + dispatch;
   }
 
   // `group` once it computes `value`.
@@ -174,10 +189,14 @@ class Fuser {
     return PartCount(capabilities_, estimates_.CountOf(value) * width);
   }
 
+  size_t BindingsOf(Wire value) {
+    return infos_[value].is_weight ? infos_[value].weight_bindings : Parts(value);
+  }
+
   bool Fits(Wire value, Wire root) {
     const Group group = With(groups_[root], value);
     size_t bindings = Parts(root) + group.tables + (group.may_fault ? 1 : 0);
-    for (const Wire operand : group.operands) bindings += Parts(operand);
+    for (const Wire operand : group.operands) bindings += BindingsOf(operand);
     return bindings <= capabilities_.max_storage_buffers && group.members.size() <= kMaxMembers &&
            group.operands.size() + group.parameters <= kMaxInputs;
   }

@@ -57,7 +57,7 @@ void Launch::Run(const Call& call, const Tensor& output) {
     device_.Announce(op_, work_per_group_ * count);
     buffers.assign(1, UniformsOf(piece));
     for (auto& [input, constant, parts] : program_.operands) {
-      if (constant.count() > 0 && !IsOnDevice(constant)) constant = device_.Store(constant);
+      if (constant.count() > 0 && !constant.is_on_device()) constant = device_.Store(constant);
       bind(constant.count() > 0 ? constant : call.input(input), parts);
     }
     bind(output, program_.output_parts);

@@ -41,14 +41,12 @@ void CompileEarly(const Node& node) {
 // it.
 class Lowering {
  public:
-  Lowering(Graph& graph, Context& context, std::vector<bool> may_stay, bool is_body)
+  Lowering(Graph& graph, Context& context, bool is_body)
       : graph_(graph),
         context_(context),
-        may_stay_(std::move(may_stay)),
+        is_body_(is_body),
         placement_(graph, context.estimates, is_body),
-        groups_(Fuse(graph, placement_, context.estimates, context.device.capabilities())) {
-    may_stay_.resize(graph.outputs().size());
-  }
+        groups_(Fuse(graph, placement_, context.estimates, context.device.capabilities())) {}
 
   std::unique_ptr<Graph> Run() {
     auto lowered = std::make_unique<Graph>();
@@ -68,10 +66,7 @@ class Lowering {
       AddDownload(wanted);
     }
     Wires outputs = graph_.outputs();
-    for (size_t i = 0; i < outputs.size(); ++i) {
-      outputs[i] =
-          may_stay_[i] && IsMadeOnGpu(outputs[i]) ? device_[outputs[i]] : OnHost(outputs[i]);
-    }
+    for (Wire& output : outputs) output = OnHost(output);
     lowered->Complete(std::move(builder_), outputs);
     return lowered;
   }
@@ -106,7 +101,7 @@ class Lowering {
     for (size_t i = 0; i < node.bodies.size(); ++i) {
       Graph& body = graph_.body(node, i);
       bodies.push_back(body.fault() ? Copy(body)
-                                    : Lowering(body, context_, {}, /*is_body=*/true).Run());
+                                    : Lowering(body, context_, /*is_body=*/true).Run());
     }
     Origin origin = node.origin;
     origin.why_on_cpu = placement_.reason(node);
@@ -124,7 +119,7 @@ class Lowering {
       const Wire stored = group->second.empty() ? AddView(node) : AddShader(group->second);
       device_[value] = stored;
       const auto is_on_host = [&](const Use& use) {
-        return use.node == nullptr ? !may_stay_[use.input] : placement_.ReadsOnHost(use);
+        return use.node == nullptr || placement_.ReadsOnHost(use);
       };
       if (std::ranges::any_of(value->uses, is_on_host)) {
         wanted.push_back(value);
@@ -191,19 +186,35 @@ class Lowering {
     return result;
   }
 
+  // The output of the model that `value` is, if the host has no other use for it.
+  std::optional<size_t> OnlyOutput(Wire value) const {
+    std::optional<size_t> output;
+    for (const Use& use : value->uses) {
+      if (use.node != nullptr && !placement_.ReadsOnHost(use)) continue;
+      if (is_body_ || use.node != nullptr || output) return std::nullopt;
+      output = use.input;
+    }
+    return output;
+  }
+
   void AddDownload(const Wires& wanted) {
     if (wanted.empty()) return;
-    Wires sources = wanted;
-    for (Wire& source : sources) source = device_[source];
+    Wires sources;
+    std::vector<std::optional<size_t>> outputs;
+    for (const Wire value : wanted) {
+      sources.push_back(device_[value]);
+      outputs.push_back(OnlyOutput(value));
+    }
     builder_.set_origin({"Download"});
-    const Wires copies = builder_.AddNode(std::make_shared<Download>(context_.device), sources);
+    const Wires copies =
+        builder_.AddNode(std::make_shared<Download>(context_.device, std::move(outputs)), sources);
     for (size_t i = 0; i < wanted.size(); ++i)
       Builder::Name(host_[wanted[i]] = copies[i], wanted[i]->name);
   }
 
   Graph& graph_;
   Context& context_;
-  std::vector<bool> may_stay_;
+  bool is_body_;
   Placement placement_;
   Groups groups_;
   Builder builder_;
@@ -214,10 +225,9 @@ class Lowering {
 
 }  // namespace
 
-std::unique_ptr<Graph> Lower(std::unique_ptr<Graph> graph, Device& device,
-                             const std::vector<bool>& may_stay) {
-  Context context{device, Estimates(*graph), Weights(device)};
-  return Lowering(*graph, context, may_stay, /*is_body=*/false).Run();
+std::unique_ptr<Graph> Lower(std::unique_ptr<Graph> graph, Device& device, bool is_decoder) {
+  Context context{device, Estimates(*graph, is_decoder), Weights(device)};
+  return Lowering(*graph, context, /*is_body=*/false).Run();
 }
 
 bool AcceptsDeviceTensor(Wire input) {

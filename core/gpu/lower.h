@@ -2,7 +2,6 @@
 #define SANDERLING_GPU_LOWER_H_
 
 #include <memory>
-#include <vector>
 
 #include "gpu/device.h"
 #include "graph/graph.h"
@@ -10,10 +9,9 @@
 namespace sanderling::gpu {
 
 // A graph that does what the optimised `graph` does, with its heavy parts as shaders for `device`.
-// The other nodes have a reason in their origin, and are still to be lowered for the CPU. An output
-// that `may_stay` on the device does so if it is computed there.
-std::unique_ptr<Graph> Lower(std::unique_ptr<Graph> graph, Device& device,
-                             const std::vector<bool>& may_stay);
+// The other nodes have a reason in their origin, and are still to be lowered for the CPU. Most runs
+// of a decoder have one token, so its dispatches cost more than its arithmetic.
+std::unique_ptr<Graph> Lower(std::unique_ptr<Graph> graph, Device& device, bool is_decoder = false);
 
 // Whether an input of a lowered graph may be fed a tensor that is on the device.
 bool AcceptsDeviceTensor(Wire input);

@@ -51,12 +51,8 @@ std::span<const Id> Memory::Use() {
   return parts_;
 }
 
-bool IsOnDevice(const Tensor& tensor) {
-  return tensor.buffer() != nullptr && tensor.buffer()->data() == nullptr;
-}
-
 Memory& MemoryOf(const Tensor& tensor) {
-  if (!IsOnDevice(tensor)) Fail(ErrorCode::kInternal, "an operand is not on the GPU");
+  if (!tensor.is_on_device()) Fail(ErrorCode::kInternal, "an operand is not on the GPU");
   return static_cast<Memory&>(*tensor.buffer());
 }
 
@@ -76,6 +72,11 @@ std::shared_ptr<Memory> MemoryPool::Take(size_t bytes, bool for_write) {
   }
   entries_.push_back({memory, run_});
   return memory;
+}
+
+bool MemoryPool::Holds(const Buffer& memory) const {
+  return std::ranges::any_of(entries_,
+                             [&](const Entry& entry) { return entry.memory.get() == &memory; });
 }
 
 void MemoryPool::EndRun() {

@@ -34,7 +34,6 @@ class Memory : public Buffer {
   uint64_t last_batch_ = 0;
 };
 
-bool IsOnDevice(const Tensor& tensor);
 Memory& MemoryOf(const Tensor& tensor);
 
 // Memory for the values of a run. It hands out the oldest idle buffer that fits, so a run that is
@@ -47,6 +46,8 @@ class MemoryPool {
   // A write from the host comes before all work of its batch, so `for_write` asks for memory that
   // no such work uses.
   std::shared_ptr<Memory> Take(size_t bytes, bool for_write);
+
+  bool Holds(const Buffer& memory) const;
 
   // Lets go of what recent runs have not needed.
   void EndRun();

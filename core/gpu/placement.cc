@@ -1,11 +1,13 @@
 #include "gpu/placement.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <ranges>
 
 #include "gpu/rows.h"
 #include "gpu/wgsl/types.h"
+#include "ops/movement/resident.h"
 #include "optimize/rule.h"
 
 namespace sanderling::gpu {
@@ -15,6 +17,9 @@ namespace {
 constexpr double kWorkPerWait = 8e6;
 // One wait brings the outputs back, and one more is not worth going against the user's wish for.
 constexpr size_t kFreeWaits = 2;
+
+// The CPU computes so many integers in less time than it takes to record a dispatch.
+constexpr double kFewIndices = 1024;
 
 constexpr std::string_view kAmongCpuNodes =
     "its operands are on the CPU, and it is not worth a crossing";
@@ -116,6 +121,10 @@ void Placement::LeadToHeavyNodes(bool is_body) {
   const std::vector<const Node*> sorted = graph_.Sorted();
   for (const Node* node : std::views::reverse(sorted)) {
     if (reasons_[node->id] != kAmongCpuNodes) continue;
+    // Such as a decoder's lengths and positions.
+    const bool has_few_indices =
+        IsInteger(node->output()->fact.type()) && estimates_.CountOf(node->output()) <= kFewIndices;
+    if (follows_cpu_[node->id] != 0 && has_few_indices) continue;
     bool is_wanted = !is_body && reads_feeds_[node->id] != 0 && follows_cpu_[node->id] == 0;
     bool is_read_on_host = false;
     for (const Wire output : node->outputs) {
@@ -153,7 +162,7 @@ void Placement::DropSmallRegions() {
   std::vector<size_t> last(parents.size());
   for (const Node* node : nodes) {
     const size_t id = region(node);
-    work[id] += estimates_.WorkOf(*node);
+    work[id] += node->As<Resident>() != nullptr ? INFINITY : estimates_.WorkOf(*node);
     first[id] = std::min(first[id], stages[node->id]);
     last[id] = std::max(last[id], stages[node->id]);
   }
@@ -173,12 +182,14 @@ void Placement::Expand() {
     const Node* node = graph_.Find(id);
     if (node == nullptr) continue;
     if (id >= first_new) reasons_[id] = Obstacle(*node);
-    if (!is_on_gpu(*node) || RowOf(*node->op)->expand == nullptr) continue;
+    if (!is_on_gpu(*node)) continue;
+    const Row& row = *RowOf(*node->op);
 
     Patch patch;
     patch.set_origin(node->origin);
     const bool is_valid = Succeeds([&] {
-      const Wires outputs = RowOf(*node->op)->expand(patch, *node, estimates_);
+      if (row.absorb != nullptr && estimates_.is_decoder()) row.absorb(*node, patch);
+      const Wires outputs = row.expand != nullptr ? row.expand(patch, *node, estimates_) : Wires();
       for (size_t i = 0; i < outputs.size(); ++i) patch.Replace(node->outputs[i], outputs[i]);
     });
     std::vector<size_t> touched;

@@ -12,8 +12,10 @@ namespace {
 constexpr Row kView{.price = [](const Node&) { return Price{.cost = 0}; },
                     .read = [](Term& term, int width) { return term[0].At(width); }};
 
-constexpr Rows (*kFamilies[])() = {ElementwiseRows, MovementRows, ProductRows, ReductionRows,
-                                   IntegerRows,     IndexingRows, VisionRows,  AttentionRows};
+constexpr Rows (*kFamilies[])() = {ElementwiseRows, MovementRows,    ProductRows,
+                                   ReductionRows,   IntegerRows,     IndexingRows,
+                                   VisionRows,      AttentionRows,   BlockWeightRows,
+                                   CacheRows,       ContractionRows, LinearAttentionRows};
 
 bool IsPointwise(const Row& row, size_t input) {
   return input < 32 && (row.pointwise >> input) % 2;

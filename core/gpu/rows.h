@@ -37,20 +37,28 @@ struct Row {
   const char* (*refuse)(const Node&) = nullptr;
   // Simpler nodes that do the same, or none if it is to stay.
   Wires (*expand)(Builder&, const Node&, const Estimates&) = nullptr;
+  // In a decoder: replaces the node and its neighbours by fewer that need fewer dispatches.
+  void (*absorb)(const Node&, Patch&) = nullptr;
   Price (*price)(const Node&) = nullptr;
 
   // A node that stays has one of these two. The first gives what Term::At does, or for a width of 4
   // it may give nothing. The second writes a skeleton: see Shader.
   std::string (*read)(Term&, int width) = nullptr;
   void (*drive)(Term&) = nullptr;
+  // A skeleton that writes only where the result differs from operand 0, whose memory it then has.
+  void (*update)(Term&) = nullptr;
 };
 
 using Rows = std::span<const Row>;
 
 Rows AttentionRows();
+Rows BlockWeightRows();
+Rows CacheRows();
+Rows ContractionRows();
 Rows ElementwiseRows();
 Rows IndexingRows();
 Rows IntegerRows();
+Rows LinearAttentionRows();
 Rows MovementRows();
 Rows ProductRows();
 Rows ReductionRows();

@@ -50,12 +50,21 @@ std::string Term::Write(int width) {
   if (is_empty()) return Function(width, "return $T();");
   if (step_.op != nullptr) return RowOf(*step_.op)->read(*this, width);
   const bool is_input = step_.input.has_value();
-  if (!is_input && !IsOnDevice(step_.constant)) return width == 1 ? ReadScalar() : "";
+  if (!is_input && !step_.constant.is_on_device()) return width == 1 ? ReadScalar() : "";
+  return shader_.storage_.Reader(Binding(), is_input ? type() : step_.constant.type(), width);
+}
+
+std::string Term::Words(int width) {
+  if (step_.op != nullptr) return step_.op->is_view() ? (*this)[0].Words(width) : "";
+  return shader_.storage_.Reader(Binding(), ElementType::kInt32, width);
+}
+
+size_t Term::Binding() {
   if (!binding_) {
     binding_ = shader_.storage_.Bind(step_.input.value_or(0), step_.constant,
-                                     is_input ? BytesOf(fact_) : step_.constant.byte_size());
+                                     step_.input ? BytesOf(fact_) : step_.constant.byte_size());
   }
-  return shader_.storage_.Reader(*binding_, is_input ? type() : step_.constant.type(), width);
+  return *binding_;
 }
 
 // A uniform, so that layers that differ only in a scale share their pipeline.
@@ -73,7 +82,7 @@ std::string Term::ReadScalar() const {
 Shader::Shader(Device& device)
     : device_(device), storage_(*this, program_, device.capabilities()) {}
 
-Program Shader::Generate(const Recipe& recipe, const Facts& facts, Device& device) {
+Program Shader::Generate(const Recipe& recipe, const Facts& facts, Device& device, bool in_place) {
   Shader shader(device);
   const std::string first = shader.Uniform("first", "u32", 0);
   const std::string end = shader.Uniform("end", "u32", 0);
@@ -85,7 +94,9 @@ Program Shader::Generate(const Recipe& recipe, const Facts& facts, Device& devic
   const auto skeleton = std::ranges::find_if(shader.terms_, [](const Term& term) {
     return term.step_.op != nullptr && RowOf(*term.step_.op)->drive != nullptr;
   });
-  if (skeleton != shader.terms_.end()) {
+  if (in_place) {
+    RowOf(*recipe.back().op)->update(shader.terms_.back());
+  } else if (skeleton != shader.terms_.end()) {
     RowOf(*skeleton->step_.op)->drive(*skeleton);
   } else {
     Term& result = shader.terms_.back();

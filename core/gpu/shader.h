@@ -54,6 +54,10 @@ class Term {
   // exist, and `i` must be a multiple of `width`.
   const std::string& At(int width);
 
+  // The name of such a function for the bytes of a bound tensor as int32, four to each. Else
+  // nothing.
+  std::string Words(int width);
+
   // Adds such a function with this body, in which `$T` is its type.
   std::string Function(int width, std::string_view body, Arguments arguments = {}) const;
 
@@ -62,6 +66,7 @@ class Term {
 
   std::string Write(int width);
   std::string ReadScalar() const;
+  size_t Binding();
 
   Shader& shader_;
   const Step& step_;
@@ -75,8 +80,10 @@ class Term {
 
 class Shader : public Source {
  public:
-  // `facts` has one for each step, and the last is not empty.
-  static Program Generate(const Recipe& recipe, const Facts& facts, Device& device);
+  // `facts` has one for each step, and the last is not empty. With `in_place`, that one is an
+  // update: see Row.
+  static Program Generate(const Recipe& recipe, const Facts& facts, Device& device,
+                          bool in_place = false);
 
   const Capabilities& capabilities() const { return device_.capabilities(); }
   Storage& storage() { return storage_; }

@@ -1,9 +1,12 @@
 #include "gpu/shader_op.h"
 
+#include <algorithm>
+#include <array>
 #include <memory>
 #include <utility>
 
 #include "gpu/launch.h"
+#include "gpu/rows.h"
 #include "gpu/shader.h"
 
 namespace sanderling::gpu {
@@ -18,17 +21,38 @@ Facts ShaderOp::Infer(const Inputs& in) const { return {InferSteps(in).back()}; 
 
 Kernel ShaderOp::Prepare(const Inputs& in, const Facts& out) const {
   Cost cost;
-  const Facts facts = InferSteps(in, &cost);
-  const Dim work = cost.multiply_adds + out[0].count();
-  return Kernel([this, type = out[0].type(), shape = out[0].shape(),
-                 launch = std::make_unique<Launch>(device_, *this,
-                                                   Shader::Generate(recipe_, facts, device_),
-                                                   work.value())](const Call& call) {
-           const Tensor output = device_.NewTensor(type, shape);
+  Facts facts = InferSteps(in, &cost);
+  const double work = static_cast<double>((cost.multiply_adds + out[0].count()).value());
+  const std::optional<size_t> updated = UpdatedInput(facts);
+  // Only a call tells whether an update can be in place, so then neither shader is made before.
+  auto launches = std::make_unique<std::array<std::optional<Launch>, 2>>();
+  if (!updated) {
+    (*launches)[0].emplace(device_, *this, Shader::Generate(recipe_, facts, device_), work);
+    facts.clear();
+  }
+  return Kernel([=, this, type = out[0].type(), shape = out[0].shape(),
+                 launches = std::move(launches)](const Call& call) {
+           const bool in_place =
+               updated && call.is_last_use(*updated) && device_.IsOnlyHolder(call.input(*updated));
+           std::optional<Launch>& launch = (*launches)[in_place ? 1 : 0];
+           if (!launch)
+             launch.emplace(device_, *this, Shader::Generate(recipe_, facts, device_, in_place),
+                            work);
+           const Tensor output = in_place ? call.input(*updated) : device_.NewTensor(type, shape);
            launch->Run(call, output);
            call.Set(0, output);
          })
       .SettingOutputs();
+}
+
+std::optional<size_t> ShaderOp::UpdatedInput(const Facts& facts) const {
+  const Step& result = recipe_.back();
+  if (RowOf(*result.op)->update == nullptr || facts[result.operands[0]] != facts.back())
+    return std::nullopt;
+  size_t readings = 0;
+  for (const Step& step : recipe_)
+    readings += std::ranges::count(step.operands, result.operands[0]);
+  return readings == 1 ? recipe_[result.operands[0]].input : std::nullopt;
 }
 
 Cost ShaderOp::Count(const Inputs& in, const Facts& /*out*/) const {

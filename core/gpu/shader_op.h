@@ -1,7 +1,7 @@
 #ifndef SANDERLING_GPU_SHADER_OP_H_
 #define SANDERLING_GPU_SHADER_OP_H_
 
-#include <string_view>
+#include <optional>
 
 #include "gpu/device.h"
 #include "gpu/recipe.h"
@@ -23,6 +23,8 @@ class ShaderOp final : public Op {
  private:
   // The fact of each step.
   Facts InferSteps(const Inputs& in, Cost* cost = nullptr) const;
+  // The input whose memory the result could take.
+  std::optional<size_t> UpdatedInput(const Facts& facts) const;
 
   Recipe recipe_;
   size_t main_;

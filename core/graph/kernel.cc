@@ -1,10 +1,16 @@
 #include "graph/kernel.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "base/error.h"
 
 namespace sanderling {
+
+bool Call::is_last_use(size_t input) const {
+  return std::ranges::count(expiring_, inputs_[input]) > 0 &&
+         std::ranges::count(inputs_, inputs_[input]) == 1;
+}
 
 const Tensor& Call::Allocate(size_t output, ElementType type, const Shape& shape) const {
   Value& value = *outputs_[output];

@@ -18,8 +18,9 @@ namespace sanderling {
 // uninitialised, to be filled. Any other output is the kernel's to `Allocate` or `Set`.
 class Call {
  public:
-  Call(std::span<const Value* const> inputs, std::span<Value* const> outputs, std::byte* scratch)
-      : inputs_(inputs), outputs_(outputs), scratch_(scratch) {}
+  Call(std::span<const Value* const> inputs, std::span<Value* const> outputs, std::byte* scratch,
+       std::span<Value* const> expiring = {})
+      : inputs_(inputs), outputs_(outputs), scratch_(scratch), expiring_(expiring) {}
 
   size_t input_count() const { return inputs_.size(); }
   size_t output_count() const { return outputs_.size(); }
@@ -31,6 +32,10 @@ class Call {
   const Value& value(size_t input) const { return *inputs_[input]; }
   const Tensor& input(size_t index) const { return inputs_[index]->tensor(); }
   const Tensor& output(size_t index) const { return outputs_[index]->tensor(); }
+
+  // Whether the run drops an input after this call, and no other input is the same. If nothing else
+  // holds its buffer either, the kernel may change it and `Set` it as an output.
+  bool is_last_use(size_t input) const;
 
   // The elements of an input, or null if there is no such input.
   template <class T = std::byte>
@@ -59,6 +64,7 @@ class Call {
   std::span<const Value* const> inputs_;
   std::span<Value* const> outputs_;
   std::byte* scratch_;
+  std::span<Value* const> expiring_;
 };
 
 // The kernel of an operator that calls graphs. It asks the executor to run one of its node's bodies

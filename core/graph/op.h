@@ -66,7 +66,7 @@ struct OpTraits {
   uint32_t parameters = 0;
   // Whether two executions may differ, so that the node is neither folded nor merged with another.
   bool random = false;
-  // Inputs that the kernel can read with spare rows (see Tensor). Others are made contiguous first.
+  // Inputs that the kernel can read with spare rows (see Cache). Others are made contiguous first.
   uint32_t spaced = 0;
   // Whether it turns quantised weights into floats. Folding it early would hide them from the rules
   // that keep an operator in 8 bits.
@@ -97,6 +97,9 @@ struct OpTraits {
   // Whether it is a FusingOp that, before its epilogue, is linear in the weights at input 1 and
   // adds input 2, an optional bias with an element for each channel.
   bool affine = false;
+  // Whether each row of its result, along the last axis but one, follows from that row of input 0
+  // alone, as long as its other inputs are matrices of weights or belong to the columns.
+  bool rowwise = false;
 };
 
 // What a node becomes when the Transpose of its aligned inputs moves to its outputs.
@@ -127,6 +130,7 @@ class Op {
   bool reduces() const { return traits_.reduces; }
   bool is_channels_last() const { return traits_.channels_last; }
   bool is_affine() const { return traits_.affine; }
+  bool is_rowwise() const { return traits_.rowwise; }
   bool is_parameter(size_t input) const { return HasInput(traits_.parameters, input); }
   bool reads_spaced(size_t input) const { return HasInput(traits_.spaced, input); }
   bool is_weight(size_t input) const { return HasInput(traits_.weights, input); }

@@ -6,6 +6,7 @@
 
 #include "onnx/decode.h"
 #include "ops/integer/nibbles.h"
+#include "ops/movement/resident.h"
 
 namespace sanderling {
 namespace {
@@ -102,8 +103,12 @@ Wire FindOutput(const Scope& scope, const std::string& name) {
 Wire ImportInitializer(const onnx::TensorProto& tensor, const Scope& scope) {
   Builder& builder = scope.builder;
   const std::optional<Tensor> packed = PackedNibbles(tensor, scope.payloads);
-  if (!packed) return builder.Constant(DecodeTensor(tensor, scope.payloads));
   builder.set_origin({.op_type = "Constant", .name = tensor.name()});
+  if (!packed) {
+    const Tensor decoded = DecodeTensor(tensor, scope.payloads);
+    if (!decoded.is_on_device()) return builder.Constant(decoded);
+    return builder.Add(AdoptOp(new Resident(decoded), {decoded.buffer()->serial()}), {});
+  }
   return builder.Add<UnpackNibbles>({builder.Constant(*packed)},
                                     ElementTypeFromCode(tensor.data_type()));
 }

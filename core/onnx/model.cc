@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "onnx/decode.h"
+#include "onnx/decoder_graph.h"
 #include "onnx/graph_import.h"
 #include "onnx/library.h"
 
@@ -119,10 +120,17 @@ Model::Model(ModelStream stream, const DimensionOverrides& overrides)
   }
   Library(*proto_).CheckSupport();
   info_ = Describe(*proto_, overrides);
+  std::unordered_set<const onnx::TensorProto*> plain_weights;
+  if (std::optional<DecoderTraits> traits = PrepareDecoder(*proto_, info_)) {
+    info_.is_decoder = true;
+    info_.decoder = std::move(*traits);
+    plain_weights = PlainWeights(proto_->graph());
+  }
 
   const auto list_if_external = [&](onnx::TensorProto& tensor) {
     if (tensor.data_location() != onnx::TensorProto::EXTERNAL) return;
     external_ranges_.push_back(RangeOf(tensor));
+    external_ranges_.back().suits_gpu = plain_weights.contains(&tensor);
     const auto index = static_cast<uint32_t>(payloads_.size());
     tensor.set_raw_data(&index, sizeof(index));
     // No byte will arrive for an empty tensor.
@@ -138,10 +146,10 @@ Model::Model(ModelStream stream, const DimensionOverrides& overrides)
 
 Model::~Model() = default;
 
-std::span<std::byte> Model::ExternalBytes(size_t index) {
+std::shared_ptr<Buffer>& Model::ExternalData(size_t index) {
   std::shared_ptr<Buffer>& payload = payloads_[payloads_.size() - external_ranges_.size() + index];
   if (!payload) payload = Buffer::Allocate(external_ranges_[index].length);
-  return {payload->data(), payload->size()};
+  return payload;
 }
 
 std::unique_ptr<Graph> Model::Import(const std::vector<bool>& fed, bool trusts_sizes) const {
@@ -154,6 +162,7 @@ std::unique_ptr<Graph> Model::Import(const std::vector<bool>& fed, bool trusts_s
   for (size_t i = 0; i < fed.size(); ++i) {
     if (fed[i]) inputs.push_back(info_.inputs[i]);
   }
+  if (info_.decoder.skips_logits) inputs.push_back(SkippedLogits());
   return ImportMainGraph(Library(*proto_), payloads_, inputs, trusts_sizes);
 }
 

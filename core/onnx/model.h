@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -33,10 +32,12 @@ class Model {
 
   // The data that lies in other files. All of it must be filled in before Import.
   const std::vector<ExternalRange>& external_ranges() const { return external_ranges_; }
-  std::span<std::byte> ExternalBytes(size_t index);
+  // A range that `suits_gpu` may be exchanged for a copy in a GPU's memory.
+  std::shared_ptr<Buffer>& ExternalData(size_t index);
 
   // The graph whose inputs are those of `info().inputs` for which `fed` is true. The others must
-  // have defaults, which become constants. Reshape says what `trusts_sizes` means.
+  // have defaults, which become constants. A decoder that `skips_logits` has one more. Reshape says
+  // what `trusts_sizes` means.
   std::unique_ptr<Graph> Import(const std::vector<bool>& fed, bool trusts_sizes) const;
 
  private:

@@ -20,6 +20,19 @@ struct Port {
   bool has_default = false;
 };
 
+// What the nodes of a text decoder show, beyond its ports.
+struct DecoderTraits {
+  // Whether its graph has one more input, [count, 0], which drops the logits of so many positions.
+  bool skips_logits = false;
+  // Whether it only counts the ones of its mask, and only GroupQueryAttention reads its growing
+  // caches. Both may then be longer than the sequence, and keep their shape from step to step.
+  bool takes_padding = false;
+  // The rows of its rotary tables, or 0.
+  int64_t max_positions = 0;
+  // The inputs that are sliding caches, with their windows.
+  std::vector<std::pair<std::string, int64_t>> windows;
+};
+
 // What a model says of itself.
 struct ModelInfo {
   int64_t ir_version = 0;
@@ -33,6 +46,8 @@ struct ModelInfo {
   std::vector<std::pair<std::string, std::string>> properties;
   std::vector<Port> inputs;
   std::vector<Port> outputs;
+  bool is_decoder = false;
+  DecoderTraits decoder;
 };
 
 // The bytes of a tensor that lie in another file.
@@ -41,6 +56,8 @@ struct ExternalRange {
   std::string location;  // As the model spells it: the host decides whether it is allowed.
   uint64_t offset = 0;
   size_t length = 0;
+  // Whether it is a large weight that only shaders would read, and so need not stay on the host.
+  bool suits_gpu = false;
 };
 
 }  // namespace sanderling

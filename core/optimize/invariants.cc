@@ -17,6 +17,7 @@ std::vector<size_t> NodesBehindWeights(const Graph& graph) {
   };
   for (const Node* node : sorted) {
     is_invariant[node->id] = node->bodies.empty() && !node->op->is_random() &&
+                             !node->op->is_on_device() &&
                              std::ranges::all_of(node->inputs, [&](Wire input) {
                                return !input || IsConstant(input) || made_of_constants(input);
                              });

@@ -31,7 +31,8 @@ constexpr PassRow kPasses[] = {
     // Layout: Transposes are pushed through the graph and cancel.
     {Folding::kWithinBudget, {LayoutRules}},
     // What shows only now: constants per channel, and functions that a Transpose had cut in two.
-    {Folding::kNewNodes, {ProductRules, RescalingRules, NormalizationRules, AttentionRules}},
+    {Folding::kNewNodes,
+     {ProductRules, RescalingRules, NormalizationRules, AttentionRules, RowRules}},
     // Once the weights have their final values, since it reads them all.
     {Folding::kNewNodes, {DeadChannelRules}},
     // Epilogues, which can reach their operators only once the Transposes are gone.

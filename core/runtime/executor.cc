@@ -10,8 +10,8 @@
 namespace sanderling {
 namespace {
 
-// Enough for a few sizes of image or of batch. A decoder finds none of them again, since its past
-// is longer at every token: each step is planned anew, with the kernels whose inputs are unchanged.
+// Enough for a few sizes of image or of batch. A decoder whose past is longer at every token finds
+// none of them again: each step is planned anew, with the kernels whose inputs are unchanged.
 constexpr size_t kMaxPlans = 4;
 
 // Reading the clock is a call into JavaScript, which costs as much as a small kernel. It is read
@@ -44,7 +44,7 @@ void ClearProfile(Routine& routine) {
 }
 
 void MakeContiguous(Value& value) {
-  if (value.tensor().spare_rows() > 0) value = value.tensor().Contiguous();
+  if (!value.tensor().is_contiguous()) value = value.tensor().Contiguous();
 }
 
 // Captures are only passed on, so they stay as they are.
@@ -180,7 +180,7 @@ void Executor::Return() {
 }
 
 Call Executor::CallOf(const Plan::Step& step) const {
-  return {step.inputs, step.outputs, arena_->data() + step.scratch_offset};
+  return {step.inputs, step.outputs, arena_->data() + step.scratch_offset, step.expired};
 }
 
 void Executor::Execute(const Plan::Step& step, TimeSlice& slice) {

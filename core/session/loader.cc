@@ -21,11 +21,16 @@ void AtLoad(const Session::State& state, FunctionRef<void()> work) {
 }
 
 // Refuses a model before its external data is fetched, if that alone cannot fit.
-void CheckRoomFor(const std::vector<ExternalRange>& ranges, const MemoryAccount& account) {
+void CheckRoomFor(const std::vector<ExternalRange>& ranges, const MemoryAccount& account,
+                  bool has_gpu) {
   constexpr uint64_t kAddressableBytes = uint64_t{1} << 32;
   uint64_t bytes = account.used;
-  for (const ExternalRange& range : ranges) bytes += range.length;
-  if (bytes >= kAddressableBytes) {
+  uint64_t on_host = bytes;
+  for (const ExternalRange& range : ranges) {
+    bytes += range.length;
+    on_host += has_gpu && range.suits_gpu ? 0 : range.length;
+  }
+  if (on_host >= kAddressableBytes) {
     Fail(
         ErrorCode::kOutOfMemory,
         "the model's weights take {} bytes, but WebAssembly's limit is 4 GiB: quantise or split it",
@@ -56,9 +61,7 @@ void Session::State::Compile() {
                     model->Import(fed, /*trusts_sizes=*/options.level == OptimizationLevel::kAll)};
     if (std::ranges::none_of(info.inputs, &Port::has_default)) model.reset();
     Optimize(*program.graph, options.level, program.rewrites);
-    if (device) {
-      program.graph = gpu::Lower(std::move(program.graph), *device, OutputsOnGpu(options, info));
-    }
+    if (device) program.graph = gpu::Lower(std::move(program.graph), *device, info.is_decoder);
     cpu::Lower(*program.graph, options.level, program.rewrites);
     program.executor = std::make_unique<Executor>(*program.graph, pool);
     programs.push_back(std::move(program));
@@ -83,19 +86,30 @@ const std::vector<ExternalRange>& Loader::Finish() {
     state_->model =
         std::make_unique<Model>(std::move(state_->stream), state_->options.dimension_overrides);
   });
-  CheckRoomFor(state_->model->external_ranges(), *state_->account);
+  CheckRoomFor(state_->model->external_ranges(), *state_->account, state_->device != nullptr);
   return state_->model->external_ranges();
 }
 
 std::span<std::byte> Loader::ExternalBytes(size_t index) {
   const ChargeTo charge(state_->account);
-  return state_->model->ExternalBytes(index);
+  const Buffer& data = *state_->model->ExternalData(index);
+  return {data.data(), data.size()};
 }
+
+void Loader::SendToGpu(size_t index) {
+  const ChargeTo charge(state_->account);
+  std::shared_ptr<Buffer>& data = state_->model->ExternalData(index);
+  const Tensor bytes(ElementType::kUint8, {static_cast<int64_t>(data->size())}, data, data->data());
+  data = state_->device->Store(bytes).buffer();
+}
+
+std::span<const uint32_t> Loader::TakeCommands() { return state_->device->commands().Take(); }
 
 std::unique_ptr<Session> Loader::CreateSession() {
   Session::State& state = *state_;
   state.info = state.model->info();
   for (const Port& input : state.info.inputs) state.fed.push_back(!input.has_default);
+  state.outputs_on_gpu = OutputsOnGpu(state.options, state.info);
   state.feeds.resize(state.fed.size());
   state.Compile();
   for (size_t i = 0; i < state.info.outputs.size(); ++i) {

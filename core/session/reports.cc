@@ -141,7 +141,7 @@ std::string ExplainAsJson(const Graph& graph, const ModelInfo& info, const Rewri
                 explanation.values(), counts);
 }
 
-std::string ProfileAsJson(const Routine& routine, size_t peak_bytes, const gpu::Device* device) {
+std::string ProfileAsJson(const Routine& routine, uint64_t peak_bytes, const gpu::Device* device) {
   std::string nodes;
   double milliseconds = 0;
   AddProfiles(routine, device, nodes, milliseconds);

@@ -15,7 +15,7 @@ namespace sanderling {
 // `device` is null for a session on the CPU.
 std::string ExplainAsJson(const Graph& graph, const ModelInfo& info, const Rewrites& rewrites,
                           const gpu::Device* device);
-std::string ProfileAsJson(const Routine& routine, size_t peak_bytes, const gpu::Device* device);
+std::string ProfileAsJson(const Routine& routine, uint64_t peak_bytes, const gpu::Device* device);
 
 }  // namespace sanderling
 

@@ -15,6 +15,7 @@
 #include "gpu/capabilities.h"
 #include "onnx/model_info.h"
 #include "optimize/level.h"
+#include "session/sampler.h"
 #include "tensor/value.h"
 
 namespace sanderling {
@@ -24,12 +25,18 @@ struct SessionOptions {
   // Fixes the input dimensions that have these names.
   std::vector<std::pair<std::string, int64_t>> dimension_overrides;
   // Bytes of weights and tensors that the session may hold.
-  size_t memory_limit = SIZE_MAX;
+  uint64_t memory_limit = UINT64_MAX;
   // With a GPU, whatever it can run is lowered for it.
   std::optional<gpu::Capabilities> gpu;
   // Outputs that stay on the GPU if they are computed there.
   bool all_outputs_on_gpu = false;
   std::vector<std::string> outputs_on_gpu;
+};
+
+struct GenerationOptions {
+  SamplingOptions sampling;
+  // Whether it goes on from the cache that the session has kept, and leaves its own there.
+  bool reuses = true;
 };
 
 // A loaded model. A run is: SetInput for each feed, Start, Step until true, read each output,
@@ -56,6 +63,15 @@ class Session {
   const Value& output(size_t index) const;
   // Forgets the feeds and the outputs, and abandons the run if it is unfinished or has failed.
   void Reset();
+
+  // Several generations may be open at once, and runs may come between their tokens. A token is
+  // like a run: StartToken, Step until true, read it, Reset.
+
+  // It takes the feeds that have been set, for the inputs that it does not make itself.
+  void BeginGeneration(uint32_t id, Ints prompt, const GenerationOptions& options);
+  void StartToken(uint32_t id);
+  int64_t token() const;
+  void EndGeneration(uint32_t id);
 
   // The rest of this group is for a session that has a GPU.
 
@@ -98,6 +114,11 @@ class Loader {
   const std::vector<ExternalRange>& Finish();
   // Where the bytes of that list's entry `index` go.
   std::span<std::byte> ExternalBytes(size_t index);
+
+  // For a session with a GPU, once an entry that `suits_gpu` is filled: moves it there. The list of
+  // commands is as a session's, and the next one lets the bytes go.
+  void SendToGpu(size_t index);
+  std::span<const uint32_t> TakeCommands();
 
   // Imports and optimises. The loader is spent afterwards.
   std::unique_ptr<Session> CreateSession();

@@ -14,9 +14,10 @@ namespace sanderling {
 
 // Counts the bytes of the buffers that one session holds, and caps them.
 struct MemoryAccount {
-  size_t limit = SIZE_MAX;
-  size_t used = 0;
-  size_t peak = 0;
+  // With a GPU's memory, these may pass 32 bits.
+  uint64_t limit = UINT64_MAX;
+  uint64_t used = 0;
+  uint64_t peak = 0;
 };
 
 // While it lives, new buffers are charged to `account`.
@@ -52,11 +53,6 @@ class Buffer {
   // Tells this buffer from every other that ever lived, which an address does not.
   uint64_t serial() const { return serial_; }
 
-  // For the buffer of a tensor that grows: the rows that each of its matrices has been given so
-  // far. Only a tensor with that many may be extended in place. Else 0.
-  size_t rows_in_use() const { return rows_in_use_; }
-  void set_rows_in_use(size_t rows) { rows_in_use_ = rows; }
-
   // A copy of `text` that lives as long as this buffer.
   StringHandle KeepString(std::string_view text);
 
@@ -66,9 +62,11 @@ class Buffer {
   Buffer(size_t size, OnDevice);
 
  private:
+  friend class Cache;
+
   std::byte* data_ = nullptr;
   size_t size_;
-  size_t rows_in_use_ = 0;
+  size_t rows_in_use_ = 0;  // Of each matrix of a Cache.
   uint64_t serial_;
   std::shared_ptr<MemoryAccount> account_;
   std::forward_list<std::string> strings_;

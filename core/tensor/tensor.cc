@@ -100,38 +100,6 @@ Tensor Tensor::Row(size_t index) const {
 
 Tensor Tensor::Clone() const { return Copy(type_, shape_, data_); }
 
-Shape Tensor::StoredShape() const {
-  Shape stored = shape_;
-  if (spare_rows_ > 0) stored[rank() - 2] += spare_rows_;
-  return stored;
-}
-
-Tensor Tensor::WithRows(size_t rows) const {
-  Shape shape = StoredShape();
-  const size_t capacity = std::exchange(shape[rank() - 2], rows);
-  Tensor tensor(type_, shape, buffer_, data_);
-  tensor.spare_rows_ = capacity - rows;
-  return tensor;
-}
-
-void Tensor::CopyRowsTo(const Tensor& target, size_t first_row) const {
-  if (count_ == 0) return;
-  const size_t row_bytes = shape_.back() * ByteWidth(type_);
-  const size_t rows = shape_[rank() - 2];
-  const size_t target_rows = target.StoredShape()[rank() - 2];
-  for (size_t matrix = 0; matrix < shape_.Count(0, rank() - 2); ++matrix) {
-    std::memcpy(target.data_ + (matrix * target_rows + first_row) * row_bytes,
-                data_ + matrix * (rows + spare_rows_) * row_bytes, rows * row_bytes);
-  }
-}
-
-Tensor Tensor::Contiguous() const {
-  if (spare_rows_ == 0) return *this;
-  Tensor copy(type_, shape_);
-  CopyRowsTo(copy, 0);
-  return copy;
-}
-
 void Tensor::Rebind(std::shared_ptr<Buffer> buffer, std::byte* data) {
   buffer_ = std::move(buffer);
   data_ = data;

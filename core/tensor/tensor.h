@@ -46,6 +46,9 @@ class Tensor {
   size_t byte_size() const { return count_ * ByteWidth(type_); }
   const std::shared_ptr<Buffer>& buffer() const { return buffer_; }
 
+  // Whether its elements lie in a GPU's memory. It then has no data.
+  bool is_on_device() const { return buffer_ != nullptr && buffer_->data() == nullptr; }
+
   template <class T = std::byte>
   T* data() const {
     return reinterpret_cast<T*>(data_);
@@ -73,23 +76,18 @@ class Tensor {
   Tensor Row(size_t index) const;
   Tensor Clone() const;
 
-  // A tensor that grows, like a decoder's cache, may have room for more rows after each of its
-  // matrices, which are its last two axes. Its elements are then not contiguous. Only inputs that
-  // an operator declares `spaced` can be so, and the outputs of a session.
-  size_t spare_rows() const { return spare_rows_; }
-  // The shape whose strides the elements have: this one, with the spare rows.
-  Shape StoredShape() const;
-  // The first `rows` rows of each matrix, which may take in spare ones. The others are spare.
-  Tensor WithRows(size_t rows) const;
-  // Copies the elements to the first rows of each matrix of `target`, from `first_row` on.
-  void CopyRowsTo(const Tensor& target, size_t first_row) const;
-  // This tensor, or a copy if it has spare rows.
+  // Only a Cache makes a tensor that is not. It reaches the inputs that an operator declares
+  // `spaced`, and the outputs of a session.
+  bool is_contiguous() const { return spare_rows_ == 0; }
+  // This tensor, or else a copy that is.
   Tensor Contiguous() const;
 
   // Points this handle at other memory, keeping its type and shape.
   void Rebind(std::shared_ptr<Buffer> buffer, std::byte* data);
 
  private:
+  friend class Cache;
+
   ElementType type_ = ElementType::kUndefined;
   size_t count_ = 0;
   size_t spare_rows_ = 0;

@@ -1,5 +1,5 @@
 import type { ErrorCode } from '../errors.js';
-import type { ExternalRange, GpuSettings, ModelInfo } from './protocol.js';
+import type { ExternalRange, GenerationStart, GpuSettings, ModelInfo } from './protocol.js';
 
 /** An object in the wasm heap. */
 export interface Handle<Class extends string> {
@@ -42,6 +42,13 @@ export interface Binding {
   explain(session: SessionHandle): string;
   profile(session: SessionHandle): string;
 
+  beginGeneration(session: SessionHandle, id: number, start: GenerationStart): void;
+  startToken(session: SessionHandle, id: number): void;
+  token(session: SessionHandle): number;
+  endGeneration(session: SessionHandle, id: number): void;
+
+  sendToGpu(loader: LoaderHandle, index: number): void;
+  takeLoadCommands(loader: LoaderHandle): Uint32Array;
   takeCommands(session: SessionHandle): Uint32Array;
   isWaiting(session: SessionHandle): boolean;
   takesGpuInput(session: SessionHandle, index: number): boolean;

@@ -1,15 +1,15 @@
 import { host } from '#host';
 import { SanderlingError } from '../errors.js';
 import type { GpuSession } from '../gpu/session.js';
-import type { LoaderHandle, SessionHandle, ThreadWorker } from './binding.js';
-import { findGpu, type Driver, type Gpu } from './find_gpu.js';
+import type { SessionHandle, ThreadWorker } from './binding.js';
+import { findGpu, type Driver } from './find_gpu.js';
 import { Instance } from './instance.js';
+import { Loading } from './loading.js';
 import { copyFeeds, isHeld } from './protocol.js';
 import type {
   EngineSetup,
   ExternalRange,
   GpuOutcome,
-  GpuSettings,
   LoadSettings,
   ModelInfo,
   RunRequest,
@@ -23,13 +23,6 @@ import { ValueStack } from './value_stack.js';
 // How long a run goes without hearing messages: an abort feels immediate, and the pauses of some
 // 20 us cost a thousandth.
 const SLICE_MILLISECONDS = 20;
-
-interface Loading {
-  readonly loader: LoaderHandle;
-  ranges: readonly ExternalRange[];
-  readonly gpu?: Gpu & { readonly settings: GpuSettings };
-  readonly refusal?: string;
-}
 
 interface Loaded {
   readonly handle: SessionHandle;
@@ -64,65 +57,40 @@ export class Engine {
   }
 
   /** Begins to load a model, which is known by `id` from then on. */
-  async begin(id: number, load: LoadSettings): Promise<void> {
-    const instance = this.#instance;
-    const { level, overrides, memoryLimit, parts, gpu: settings } = load;
-    const { found, refusal } = settings ? await findGpu(settings, parts) : {};
+  async begin(id: number, settings: LoadSettings): Promise<void> {
+    const { found, refusal } = settings.gpu ? await findGpu(settings.gpu, settings.parts) : {};
     this.#driver ??= found?.driver;
-    const gpu = settings && found && { ...found, settings };
-    const target = gpu && { ...gpu.device.capabilities, outputs: gpu.settings.outputs };
-    const loader = instance.checked(
-      instance.binding.newLoader(level, overrides, memoryLimit, target),
-    );
-    this.#loading.set(id, { loader, ranges: [], gpu, refusal });
+    this.#loading.set(id, new Loading(this.#instance, settings, found, refusal));
   }
 
   /** Like `fill`, it gives back the buffer of `bytes`, for the next piece. */
   append(id: number, bytes: Uint8Array<ArrayBuffer>): ArrayBuffer {
-    const instance = this.#instance;
-    instance.stage(bytes);
-    instance.checked(instance.binding.append(find(this.#loading, id).loader));
+    find(this.#loading, id).append(bytes);
     return bytes.buffer;
   }
 
   /** Ends the model's file, and lists the data that lies in others. */
   finish(id: number): readonly ExternalRange[] {
-    const loading = find(this.#loading, id);
-    loading.ranges = this.#instance.checked(this.#instance.binding.finish(loading.loader));
-    return loading.ranges;
+    return find(this.#loading, id).finish();
   }
 
   /** Takes the `bytes` at `position` of the external file `location`. */
-  fill(
+  async fill(
     id: number,
     bytes: Uint8Array<ArrayBuffer>,
     location: string,
     position: number,
-  ): ArrayBuffer {
-    const instance = this.#instance;
-    const { loader, ranges } = find(this.#loading, id);
-    ranges.forEach((range, index) => {
-      const start = Math.max(range.offset, position);
-      const end = Math.min(range.offset + range.length, position + bytes.length);
-      if (start >= end || range.location !== location) return;
-      const address = instance.checked(instance.binding.externalAddress(loader, index));
-      const piece = bytes.subarray(start - position, end - position);
-      instance.write(address + start - range.offset, piece);
-    });
+  ): Promise<ArrayBuffer> {
+    await find(this.#loading, id).fill(bytes, location, position);
     return bytes.buffer;
   }
 
   async createSession(id: number): Promise<ModelInfo> {
-    const instance = this.#instance;
-    const { loader, gpu: on, refusal } = find(this.#loading, id);
-    const handle = instance.checked(instance.binding.createSession(loader));
+    const loading = find(this.#loading, id);
+    const { handle, info, gpu } = loading.createSession();
     this.#dropLoader(id);
-    this.#sessions.set(id, { handle, refusal });
-    const info = instance.checked(instance.binding.info(handle));
-    if (!on) return info;
-    const gpu = new on.driver.GpuSession(on.device, instance, handle, info.outputs, on.settings);
-    this.#sessions.set(id, { handle, gpu });
-    await gpu.load();
+    this.#sessions.set(id, { handle, gpu, refusal: loading.refusal });
+    await gpu?.load();
     return info;
   }
 
@@ -161,6 +129,19 @@ export class Engine {
     return result ?? this.#enqueue(session, request, () => this.#drive(session, request, false));
   }
 
+  /** Closes a generation after the runs that wait, among which its last token may be. */
+  endGeneration(id: number, generation: number): Promise<void> | undefined {
+    const session = this.#sessions.get(id);
+    return (
+      session &&
+      this.#enqueue(session, { id: generation }, async () => {
+        await session.queue;
+        this.#instance.binding.endGeneration(session.handle, generation);
+        await session.gpu?.finish(() => false);
+      })
+    );
+  }
+
   abort(run: number): void {
     this.#wanted.delete(run);
   }
@@ -191,11 +172,11 @@ export class Engine {
   }
 
   #dropLoader(id: number): void {
-    this.#loading.get(id)?.loader.delete();
+    this.#loading.get(id)?.destroy();
     this.#loading.delete(id);
   }
 
-  #enqueue(session: Loaded, { id }: RunRequest, run: () => Promise<RunResult>): Promise<RunResult> {
+  #enqueue<T>(session: Loaded, { id }: { id: number }, run: () => Promise<T>): Promise<T> {
     this.#wanted.add(id);
     const result = run();
     const leave = () => {
@@ -248,14 +229,16 @@ export class Engine {
       this.#threads = request.threads;
       if (first) this.#start(session, request);
       paused = !instance.checked(binding.step(session.handle, SLICE_MILLISECONDS));
-      return paused ? undefined : this.#collect(session, request);
+      if (paused) return undefined;
+      if (request.generation) return { outputs: [], token: binding.token(session.handle) };
+      return this.#collect(session, request);
     } finally {
       binding.clearStack();
       if (!paused) binding.reset(session.handle);
     }
   }
 
-  #start({ handle, gpu }: Loaded, { feeds, profile }: RunRequest): void {
+  #start({ handle, gpu }: Loaded, { feeds, profile, generation }: RunRequest): void {
     const instance = this.#instance;
     feeds.forEach((feed, index) => {
       if (feed === undefined) return;
@@ -263,7 +246,12 @@ export class Engine {
       this.#stack.push(feed, handle);
       instance.checked(instance.binding.feed(handle, index));
     });
-    instance.checked(instance.binding.start(handle, profile));
+    if (!generation) return instance.checked(instance.binding.start(handle, profile));
+    if (generation.start) {
+      this.#stack.push(generation.start.prompt, handle);
+      instance.checked(instance.binding.beginGeneration(handle, generation.id, generation.start));
+    }
+    instance.checked(instance.binding.startToken(handle, generation.id));
   }
 
   #collect({ handle, gpu }: Loaded, { fetches, keep, targets, profile }: RunRequest): RunResult {

@@ -112,6 +112,8 @@ export interface ExternalRange {
   readonly location: string;
   readonly offset: number;
   readonly length: number;
+  /** Whether a GPU takes it as it is. */
+  readonly suitsGpu: boolean;
 }
 
 /** The script of each part, by name. Only the package's own script knows, and tells its workers. */
@@ -147,6 +149,20 @@ export interface LoadSettings {
   readonly gpu?: GpuSettings;
 }
 
+/** As in core/session/sampler.h. */
+export interface Sampling {
+  readonly repetitionPenalty: number;
+  readonly temperature: number;
+  readonly topK: number;
+  readonly topP: number;
+  readonly seed: number;
+}
+
+export interface GenerationStart extends Sampling {
+  readonly prompt: WireTensor;
+  readonly reuse: boolean;
+}
+
 export interface RunRequest {
   /** Names the run to `abort`. */
   readonly id: number;
@@ -161,12 +177,15 @@ export interface RunRequest {
   readonly profile: boolean;
   /** Whether the caller has given up the buffers of the feeds. */
   readonly transfer: boolean;
+  /** Makes the run that of a generation's next token. */
+  readonly generation?: { readonly id: number; readonly start?: GenerationStart };
 }
 
 export interface RunResult {
   readonly outputs: readonly WireValue[];
   /** JSON. */
   readonly profile?: string;
+  readonly token?: number;
 }
 
 /** Which wasm file: `SIMD-POOL`. */

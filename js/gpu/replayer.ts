@@ -25,7 +25,7 @@ export class Replayer {
   #running: Promise<unknown> | undefined;
 
   constructor(
-    private readonly device: Device,
+    readonly device: Device,
     private readonly memory: Memory,
   ) {
     this.scopes = new ErrorScopes(device);
@@ -54,6 +54,13 @@ export class Replayer {
     await device.until(Promise.all(unfinished)).catch(fail);
     await this.scopes.verdict().catch(fail);
     if (failures.length > 0) throw device.explain(failures[0]);
+  }
+
+  /** Uploads weights. Taking a second list lets the core free them. */
+  async load(takeCommands: () => Uint32Array): Promise<void> {
+    const replay = { purpose: 'load', isWanted: () => true } as const;
+    await this.replay(takeCommands(), replay);
+    await this.replay(takeCommands(), replay);
   }
 
   destroy(): void {

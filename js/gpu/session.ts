@@ -8,26 +8,28 @@ import { invalidInput } from '../messages.js';
 import type { Device } from './device.js';
 import { COPY_DST, COPY_SRC } from './flags.js';
 import { OutputBuffers } from './output_buffers.js';
-import { Replayer, type Replay } from './replayer.js';
+import type { Replay, Replayer } from './replayer.js';
 import { addTensor, blameBuffer, locate, type Consumer } from './tensors.js';
 import { upload } from './upload.js';
 
 /** The GPU's side of one session: it replays its commands, and moves tensors in and out. */
 export class GpuSession implements Consumer {
+  readonly device: Device;
   readonly #replayer: Replayer;
   readonly #outputBuffers: OutputBuffers;
   /** Whether this run uses a buffer that the app may have spoilt. */
   #usesAppBuffers = false;
 
   constructor(
-    readonly device: Device,
+    replayer: Replayer,
     private readonly instance: Instance,
     private readonly handle: SessionHandle,
     private readonly outputs: readonly Port[],
     private readonly settings: GpuSettings,
   ) {
-    this.#replayer = new Replayer(device, instance);
-    const { maxBufferSize } = device.handle.limits;
+    this.#replayer = replayer;
+    this.device = replayer.device;
+    const { maxBufferSize } = this.device.handle.limits;
     this.#outputBuffers = new OutputBuffers(this.#replayer.scopes, maxBufferSize);
   }
 
@@ -36,11 +38,8 @@ export class GpuSession implements Consumer {
     return { adapter, device: this.settings.inWorker ? undefined : handle };
   }
 
-  /** Uploads the weights. Taking a second list lets the core free them. */
-  async load(): Promise<void> {
-    const replay = { purpose: 'load', isWanted: () => true } as const;
-    await this.#replay(replay);
-    await this.#replay(replay);
+  load(): Promise<void> {
+    return this.#replayer.load(() => this.#takeCommands());
   }
 
   checkUsable(): void {
@@ -143,10 +142,12 @@ export class GpuSession implements Consumer {
     return { kind: 'buffer', id, type, dims, buffer: this.settings.inWorker ? undefined : buffer };
   }
 
+  #takeCommands(): Uint32Array {
+    return this.instance.checked(this.instance.binding.takeCommands(this.handle));
+  }
+
   async #replay(replay: Replay): Promise<void> {
-    const { instance } = this;
-    const words = instance.checked(instance.binding.takeCommands(this.handle));
-    await this.#replayer.replay(words, replay).catch((error: unknown) => {
+    await this.#replayer.replay(this.#takeCommands(), replay).catch((error: unknown) => {
       const explained = this.device.explain(error);
       throw this.#usesAppBuffers ? blameBuffer(explained) : explained;
     });

@@ -10,7 +10,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+
 
 import onnx
 from onnx import numpy_helper
@@ -20,7 +20,7 @@ from onnx.backend.test.case.test_case import TestCase
 USUAL_TOLERANCE = {"rtol": 1e-3, "atol": 1e-7}
 
 
-def encoded(value: Any, declared: onnx.ValueInfoProto) -> bytes:
+def encoded(value: object, declared: onnx.ValueInfoProto) -> bytes:
     """Returns the file for one input or output."""
     if not isinstance(value, onnx.TensorProto):
         value = {
@@ -33,7 +33,7 @@ def encoded(value: Any, declared: onnx.ValueInfoProto) -> bytes:
 
 
 def write_values(
-    folder: Path, role: str, values: Sequence[Any], declared: Sequence[onnx.ValueInfoProto]
+    folder: Path, role: str, values: Sequence[object], declared: Sequence[onnx.ValueInfoProto]
 ) -> None:
     for index, value in enumerate(values):
         (folder / f"{role}_{index}.pb").write_bytes(encoded(value, declared[index]))

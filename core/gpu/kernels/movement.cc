@@ -8,6 +8,7 @@
 #include "ops/movement/expand.h"
 #include "ops/movement/pad.h"
 #include "ops/movement/pixel_blocks.h"
+#include "ops/movement/resident.h"
 #include "ops/movement/slice.h"
 #include "ops/movement/transpose.h"
 
@@ -189,6 +190,7 @@ Wires ExpandConstantOfShape(Builder& builder, const Node& node, const Estimates&
 }
 
 constexpr Row kRows[] = {
+    {.op = &typeid(Resident), .is_heavy = true},
     {.op = &typeid(Transpose), .price = ByStrides, .read = ReadTranspose},
     {.op = &typeid(Slice), .price = ByRuns, .read = ReadSlice},
     {.op = &typeid(Split), .price = ByRuns, .read = ReadSplit},

@@ -111,22 +111,73 @@ Wires ExpandReduce(Builder& builder, const Node& node, const Estimates& estimate
   return {kind == kL2 ? Apply(builder, {UnaryKind::kSqrt}, y) : y};
 }
 
-// A state is a key that sorts like the element, with NaN on top, and then its place.
-void DriveArgExtreme(Term& term) {
-  const auto& op = term.op<ArgExtreme>();
-  term.shader().Add(R"(fn key_of(x: $T) -> u32 {
+// The name of a function from an element to a key that is higher the better it is, with NaN on top.
+std::string SortingKey(Term& elements, bool largest) {
+  std::string name = elements.shader().NewName("key");
+  elements.shader().Add(R"(fn $name(x: $T) -> u32 {
   var bits = bitcast<u32>(x);
   if ($is_float && bits >= 0x80000000) { bits = 0x80000000 - bits; }
   return select(bits ^ select(0x7fffffffu, 0x80000000u, $largest), ~0u, $is_nan);
 })",
-                    {{"T", WgslType(term[0].type())},
-                     {"is_float", IsFloat(term[0].type())},
-                     {"largest", op.extreme().largest},
-                     {"is_nan", IsFloat(term[0].type()) ? "is_nan(x)" : "false"}});
+                        {{"name", name},
+                         {"T", WgslType(elements.type())},
+                         {"is_float", IsFloat(elements.type())},
+                         {"largest", largest},
+                         {"is_nan", IsFloat(elements.type()) ? "is_nan(x)" : "false"}});
+  return name;
+}
+
+// For a router's few experts: each result passes over its line once for each rank up to its own.
+std::string ReadTopK(Term& term, int width) {
+  if (width > 1) return "";
+  const auto& op = term.op<TopK>();
+  const size_t axis = ResolveAxis(op.axis(), term.rank());
+  return term.Function(
+      1, R"(
+  let start = i / $inner / $count * $length * $inner + i % $inner;
+  var bound = vec2u(~0u);
+  for (var rank = 0u; rank <= i / $inner % $count; rank++) {
+    var best = vec2u();
+    for (var n = 0u; n < $length; n++) {
+      let it = vec2($key($x(start + n * $inner)), ~n - 1);
+      let is_left = it.x < bound.x || (it.x == bound.x && it.y < bound.y);
+      if (is_left && (it.x > best.x || (it.x == best.x && it.y > best.y))) { best = it; }
+    }
+    bound = best;
+  }
+  let place = ~bound.y - 1;
+  return $result;
+)",
+      {{"inner", Product(term.sizes(), axis + 1)},
+       {"count", term.sizes()[axis]},
+       {"length", term[0].sizes()[axis]},
+       {"key", SortingKey(term[0], op.largest())},
+       {"x", term[0].At(1)},
+       {"result", term.step().output == 1
+                      ? "vec2(place, 0)"
+                      : term.shader().Fill(
+                            "$x(start + place * $inner)",
+                            {{"x", term[0].At(1)}, {"inner", Product(term.sizes(), axis + 1)}})}});
+}
+
+const char* RefuseTopK(const Node& node) {
+  constexpr int64_t kMaxComparisons = 8192;
+  const int64_t axis = node.As<TopK>()->axis();
+  const Dim work = node.input(0)->fact.dim(axis) * node.output()->fact.dim(axis);
+  // NaN is the largest of all.
+  const bool is_small =
+      node.As<TopK>()->largest() && work.is_integer() && work.value() <= kMaxComparisons;
+  return is_small ? RefuseLongs(node) : "the GPU picks only the few largest of a short axis";
+}
+
+// A state is a sorting key, and then its place.
+void DriveArgExtreme(Term& term) {
+  const auto& op = term.op<ArgExtreme>();
+  const std::string key = SortingKey(term[0], op.extreme().largest);
   Lines lines(term, 1u << ResolveAxis(op.axis(), term[0].rank()));
   const bool last = op.extreme().last;
-  const Fold fold{"vec2u", "0", last ? "vec2(key_of(x), at)" : "vec2(key_of(x), ~at)",
-                  "select(a, b, b.x > a.x || (b.x == a.x && b.y > a.y))"};
+  const std::string lift = Format(last ? "vec2({}(x), at)" : "vec2({}(x), ~at)", key);
+  const Fold fold{"vec2u", "0", lift, "select(a, b, b.x > a.x || (b.x == a.x && b.y > a.y))"};
   lines.StoreForLine(Format("let a = {};", lines.Folded(fold)),
                      last ? "vec2(a.y, 0)" : "vec2(~a.y, 0)");
 }
@@ -223,6 +274,10 @@ constexpr Row kRows[] = {
            DriveReduction(term, term.op<PartialReduce>().whole(), term.op<PartialReduce>().parts());
          }},
     {.op = &typeid(ArgExtreme), .refuse = RefuseLongs, .drive = DriveArgExtreme},
+    {.op = &typeid(TopK),
+     .refuse = RefuseTopK,
+     .price = [](const Node&) { return Price{.cost = 1e6, .taps = 64}; },
+     .read = ReadTopK},
     {.op = &typeid(Softmax),
      .refuse =
          [](const Node& node) {

@@ -1,5 +1,7 @@
 #include "gpu/kernels/tiles.h"
 
+#include <algorithm>
+
 #include "base/checked.h"
 #include "gpu/kernels/layout.h"
 
@@ -50,42 +52,6 @@ const Tile& ChooseTile(const TiledProduct& product) {
   return product.depth.typical >= 2 * kSplitTile.step() ? kSplitTile : *choice;
 }
 
-// Loads and stores of four elements, which are zero or dropped past the edges.
-void AddEdges(Term& term, const TiledProduct& product) {
-  const int store_width = WidthFor({product.columns});
-  term.shader().AddStore(term, store_width);
-  term.shader().Add(R"(alias Sum = $Sum;
-fn left4(batch: u32, row: Row, k: u32) -> vec4f {
-  var v = vec4f();
-  #$left_loads if (k + # < $depth) { $left_lane = left(batch, row, k + #); }
-  return v;
-}
-fn right4(batch: u32, k: u32, column: u32) -> vec4f {
-  var v = vec4f();
-  #$right_loads if (k + $dk < $depth && column + $dc < $columns) { $right_lane = right(batch, k + $dk, column + $dc); }
-  return v;
-}
-fn store4(batch: u32, row: u32, column: u32, sum: Sum) {
-  if (row >= $rows) { return; }
-  let start = destination(batch, row);
-  for (var j = 0u; j < 4; j += $store_width) {
-    if (start >= 0 && column + j < $columns) { store(u32(start) + column + j, $sum); }
-  }
-})",
-                    {{"Sum", WgslType(term.type(), 4)},
-                     {"rows", product.rows},
-                     {"depth", product.depth},
-                     {"columns", product.columns},
-                     {"left_loads", 4 / product.left_width},
-                     {"left_lane", product.left_width == 4 ? "v" : "v[#]"},
-                     {"right_loads", 4 / product.right_width},
-                     {"right_lane", product.right_width == 4 ? "v" : "v[#]"},
-                     {"dk", product.is_right_transposed ? "#" : "0"},
-                     {"dc", product.is_right_transposed ? "0" : "#"},
-                     {"store_width", store_width},
-                     {"sum", store_width == 4 ? "sum" : "sum[j]"}});
-}
-
 // The next tiles are fetched into registers while the last are multiplied. A tile of the right
 // operand is kept in blocks of 4 × 4, which hides whether it is transposed. A float holds the sum
 // of 32 products of bytes exactly, so integers are multiplied at the speed of floats.
@@ -117,6 +83,7 @@ fn work(group: u32, local: u32) {
   let row = group / $tiles_across % $tiles_down * $height;
   let batch = group / $tiles_across / $tiles_down;
   #$left_loads let row# = locate(batch, min(row + (local + # * $threads) / QUADS, $rows - 1));
+  measure_rows(row, local);
   var sums: array<vec4f, $sums>;
   var totals: array<Sum, $sums>;
   for (var k = 0u; k < $depth + $step; k += $step) {
@@ -162,6 +129,7 @@ void DriveTiled(Term& term, const TiledProduct& product, const Tile& tile) {
   const auto loads = [&](int side) {
     return sanderling::CeilDivide(side * tile.step() / 4, tile.threads());
   };
+  AddEdges(term, product, tile.threads(), tile.height());
   term.shader().Add(kTiled, {{"across", tile.across},
                              {"down", tile.down},
                              {"splits", tile.splits},
@@ -190,6 +158,7 @@ void DriveTiled(Term& term, const TiledProduct& product, const Tile& tile) {
 void DriveRows(Term& term, const TiledProduct& product) {
   const Extent across = CeilDivide(product.columns, 32);
   const bool transposed = product.is_right_transposed;
+  AddEdges(term, product, 256, 1);
   term.shader().Add(R"(var<workgroup> partial: array<Sum, 256>;
 fn work(group: u32, local: u32) {
   let x = select(local % 8, local / 32, $transposed);
@@ -198,6 +167,7 @@ fn work(group: u32, local: u32) {
   let row = group / $across % $rows;
   let batch = group / $across / $rows;
   let place = locate(batch, row);
+  measure_rows(row, local);
   var sum = Sum();
   for (var k = split * 4; k < $depth; k += 128) {
     let b = mat4x4f(
@@ -220,10 +190,81 @@ fn work(group: u32, local: u32) {
   term.shader().SetWorkgroups(256, (product.batch * product.rows * across).value);
 }
 
+void AddRowScales(Term& term, const TiledProduct& product, int threads, int height) {
+  if (product.measured == nullptr) {
+    return term.shader().Add(
+        "fn measure_rows(first: u32, local: u32) {}\nfn scaled(sum: Sum, row: u32) -> Sum { return "
+        "sum; }");
+  }
+  term.shader().Add(R"(const SHARING = $sharing;
+var<workgroup> squares: array<f32, $height * SHARING>;
+fn measure_rows(first: u32, local: u32) {
+  for (var slot = local; slot < $height * SHARING; slot += $threads) {
+    let start = min(first + slot / SHARING, $rows - 1) * $depth;
+    var sum = 0.f;
+    for (var k = slot % SHARING * $width; k < $depth; k += SHARING * $width) {
+      let v = vec4($x(start + k));
+      sum += dot(v, v) * $width / 4;
+    }
+    squares[slot] = sum;
+  }
+  workgroupBarrier();
+}
+fn scaled(sum: Sum, row: u32) -> Sum {
+  var total = 0.f;
+  for (var n = 0u; n < SHARING; n++) { total += squares[row % $height * SHARING + n]; }
+  return sum * inverseSqrt(total / f32($depth) + $epsilon);
+})",
+                    {{"sharing", std::clamp(threads / height, 1, 32)},
+                     {"height", height},
+                     {"threads", threads},
+                     {"rows", product.rows},
+                     {"depth", product.depth},
+                     {"width", product.left_width},
+                     {"x", product.measured->At(product.left_width)},
+                     {"epsilon", product.epsilon}});
+}
+
 }  // namespace
 
+void AddEdges(Term& term, const TiledProduct& product, int threads, int height) {
+  AddRowScales(term, product, threads, height);
+  const int store_width = WidthFor({product.columns});
+  term.shader().AddStore(term, store_width);
+  term.shader().Add(R"(alias Sum = $Sum;
+fn left4(batch: u32, row: Row, k: u32) -> vec4f {
+  var v = vec4f();
+  #$left_loads if (k + # < $depth) { $left_lane = left(batch, row, k + #); }
+  return v;
+}
+fn right4(batch: u32, k: u32, column: u32) -> vec4f {
+  var v = vec4f();
+  #$right_loads if (k + $dk < $depth && column + $dc < $columns) { $right_lane = right(batch, k + $dk, column + $dc); }
+  return v;
+}
+fn store4(batch: u32, row: u32, column: u32, bare: Sum) {
+  if (row >= $rows) { return; }
+  let sum = scaled(bare, row);
+  let start = destination(batch, row);
+  for (var j = 0u; j < 4; j += $store_width) {
+    if (start >= 0 && column + j < $columns) { store(u32(start) + column + j, $sum); }
+  }
+})",
+                    {{"Sum", WgslType(term.type(), 4)},
+                     {"rows", product.rows},
+                     {"depth", product.depth},
+                     {"columns", product.columns},
+                     {"left_loads", 4 / product.left_width},
+                     {"left_lane", product.left_width == 4 ? "v" : "v[#]"},
+                     {"right_loads", 4 / product.right_width},
+                     {"right_lane", product.right_width == 4 ? "v" : "v[#]"},
+                     {"dk", product.is_right_transposed ? "#" : "0"},
+                     {"dc", product.is_right_transposed ? "0" : "#"},
+                     {"store_width", store_width},
+                     {"sum", store_width == 4 ? "sum" : "sum[j]"}});
+}
+
 void DriveTiles(Term& term, const TiledProduct& product) {
-  AddEdges(term, product);
   if (product.rows.typical <= 2 && product.depth.typical >= 32) return DriveRows(term, product);
   DriveTiled(term, product, ChooseTile(product));
 }

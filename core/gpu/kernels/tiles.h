@@ -23,7 +23,16 @@ struct TiledProduct {
   int left_width;
   int right_width;
   bool is_right_transposed = false;
+  // If there is one, of one batch entry: each row of the result is divided by the root of the mean
+  // square of its row here, plus `epsilon`.
+  Term* measured = nullptr;
+  float epsilon = 0;
 };
+
+// For a skeleton whose workgroups have so many `threads`, and take `height` rows. It adds `left4`,
+// `right4` and `store4`, which are zero or dropped past the edges, and `measure_rows(first,
+// local)`, which all must call before any stores.
+void AddEdges(Term& term, const TiledProduct& product, int threads, int height);
 
 // If `term` is of int32, the operands hold integers of at most 9 bits and the sums are exact.
 void DriveTiles(Term& term, const TiledProduct& product);

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "base/checked.h"
+#include "base/limits.h"
 #include "base/thread_pool.h"
 #include "kernels/elementwise/convert.h"
 #include "kernels/products/gemm.h"
@@ -23,7 +24,7 @@ constexpr size_t kMinQueriesToPack = 4;
 
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
-// Narrow keys and values are widened so many at a time: 16 KB at 128 features.
+// Keys and values are read, and widened, so many at a time: 16 KB at 128 features.
 constexpr size_t kTileKeys = 32;
 
 // Skipped keys are whole panels, and whole turns of ExpRow's loop.
@@ -57,7 +58,7 @@ struct Workspace {
 };
 
 // Rows of scores that share their keys: consecutive queries of one head, or one query of
-// consecutive heads, for which narrow keys are then widened only once.
+// consecutive heads, which then read their keys only once.
 struct Block {
   size_t batch;
   size_t first_head;
@@ -121,28 +122,42 @@ void ScaleRow(float* row, size_t count, float factor) {
   }
 }
 
-size_t VisibleKeys(const AttentionShape& shape, size_t query) {
-  if (shape.causality == Causality::kNone) return shape.keys;
-  const size_t hidden = shape.causality == Causality::kFromEnd
-                            ? shape.queries - 1 - query
-                            : shape.keys - std::min(shape.keys, query + 1);
-  return shape.keys - std::min(shape.keys, hidden);
+// What a query may see, short of the mask. Both ends grow with the query.
+KeyRange VisibleKeys(const AttentionShape& shape, const int64_t* spans, size_t batch,
+                     size_t query) {
+  const auto keys = static_cast<int64_t>(shape.keys);
+  int64_t place =
+      shape.causality == Causality::kFromEnd ? keys - static_cast<int64_t>(shape.queries) : 0;
+  int64_t end = keys;
+  if (spans != nullptr) {
+    place = std::clamp(spans[2 * batch], -kMaxElements, kMaxElements);
+    end = std::clamp<int64_t>(spans[2 * batch + 1], 0, keys);
+  }
+  place += static_cast<int64_t>(query);
+  if (shape.causality != Causality::kNone) end = std::clamp<int64_t>(place + 1, 0, end);
+  const int64_t begin =
+      shape.window < 0 ? 0 : std::clamp<int64_t>(place + 1 - shape.window, 0, end);
+  return {static_cast<size_t>(begin), static_cast<size_t>(end)};
 }
 
-// What any row of `block` may see. It is not empty if there are keys.
-KeyRange RangeOf(const AttentionShape& shape, const float* mask, const Block& block) {
-  const size_t visible = VisibleKeys(shape, block.query(block.rows - 1));
-  if (mask == nullptr || shape.mask.column_stride == 0) return {0, visible};
-  KeyRange range{visible, 0};
-  for (size_t row = 0; row < block.rows; ++row) {
-    const float* added = mask + block.Offset(shape.mask, row);
-    size_t begin = 0;
-    while (begin < range.begin && added[begin] == -kInfinity) ++begin;
-    size_t end = visible;
-    while (end > range.end && added[end - 1] == -kInfinity) --end;
-    range = {begin, end};
+// What any row of `block` may see.
+KeyRange RangeOf(const AttentionShape& shape, const AttentionData& data, const Block& block) {
+  const size_t first = VisibleKeys(shape, data.spans, block.batch, block.query(0)).begin;
+  const size_t last = VisibleKeys(shape, data.spans, block.batch, block.query(block.rows - 1)).end;
+  KeyRange range{first, last};
+  if (data.mask != nullptr && shape.mask.column_stride != 0) {
+    range = {last, first};
+    for (size_t row = 0; row < block.rows; ++row) {
+      const float* added = data.mask + block.Offset(shape.mask, row);
+      size_t begin = first;
+      while (begin < range.begin && added[begin] == -kInfinity) ++begin;
+      size_t end = last;
+      while (end > range.end && added[end - 1] == -kInfinity) --end;
+      range = {begin, end};
+    }
+    // One masked key is enough to give NaN.
+    if (range.begin >= range.end) range = {first, std::min(last, first + 1)};
   }
-  if (range.begin >= range.end) return {0, std::min<size_t>(visible, 1)};
   return {range.begin / kSkipStep * kSkipStep, range.end};
 }
 
@@ -158,11 +173,13 @@ struct Matrix {
   // Calls `use(rows, stride, first, count)` on float32 runs of rows that cover `range`.
   void ForEachTile(KeyRange range, float* tile,
                    FunctionRef<void(const float*, size_t, size_t, size_t)> use) const {
-    if (type == ElementType::kFloat32 || range.begin == range.end) {
-      return use(floats() + range.begin * stride, stride, range.begin, range.end - range.begin);
-    }
+    if (range.begin == range.end) return use(tile, stride, range.begin, 0);
     for (size_t first = range.begin; first < range.end; first += kTileKeys) {
       const size_t count = std::min(kTileKeys, range.end - first);
+      if (type == ElementType::kFloat32) {
+        use(floats() + first * stride, stride, first, count);
+        continue;
+      }
       const size_t run = stride == width ? count : 1;
       for (size_t i = 0; i < count; i += run) {
         ConvertElements(type, data + (first + i) * stride * ByteWidth(type), ElementType::kFloat32,
@@ -187,6 +204,7 @@ class Attender {
   void PackGroup(size_t batch, size_t head) const {
     float* keys = Packed(batch, head);
     float* values = keys + space_.key_floats;
+    const KeyRange range{0, VisibleKeys(shape_, data_.spans, batch, shape_.queries - 1).end};
     if (shape_.key.column_stride != 1) {
       PackPanels(Keys(batch, head).floats(), shape_.key.column_stride, shape_.features, shape_.keys,
                  keys);
@@ -194,21 +212,20 @@ class Attender {
       const auto pack = [&](const float* rows, size_t stride, size_t first, size_t count) {
         PackTransposedPanels(rows, stride, shape_.features, count, keys + first * shape_.features);
       };
-      Keys(batch, head).ForEachTile({0, shape_.keys}, tile_, pack);
+      Keys(batch, head).ForEachTile(range, tile_, pack);
     }
     const auto pack = [&](const float* rows, size_t stride, size_t first, size_t count) {
       // Some of the rows make only a part of each panel.
-      const size_t columns = count == shape_.keys ? shape_.value_features : kPanelColumns;
-      for (size_t n = 0; n < shape_.value_features; n += columns) {
-        PackPanels(rows + n, stride, count, std::min(columns, shape_.value_features - n),
+      for (size_t n = 0; n < shape_.value_features; n += kPanelColumns) {
+        PackPanels(rows + n, stride, count, std::min(kPanelColumns, shape_.value_features - n),
                    values + n * shape_.keys + first * kPanelColumns);
       }
     };
-    Values(batch, head).ForEachTile({0, shape_.keys}, tile_, pack);
+    Values(batch, head).ForEachTile(range, tile_, pack);
   }
 
   void Attend(const Block& block) const {
-    const KeyRange range = RangeOf(shape_, data_.mask, block);
+    const KeyRange range = RangeOf(shape_, data_, block);
     Score(block, range);
     // The division by the sum waits for the output, which has fewer columns.
     float sums[kBlockRows];
@@ -265,11 +282,14 @@ class Attender {
 
   // Turns a row of scores into weights, and gives their sum.
   float Exponentiate(const Block& block, size_t row, KeyRange range) const {
-    float* weights = scores_ + row * space_.score_stride;
+    const KeyRange seen = VisibleKeys(shape_, data_.spans, block.batch, block.query(row));
+    const size_t first = std::clamp(seen.begin, range.begin, range.end);
+    size_t visible = std::clamp(seen.end, first, range.end) - first;
+    float* const scores = scores_ + row * space_.score_stride;
+    float* const weights = scores + (first - range.begin);
+    std::fill(scores, weights, 0.0f);
     const float* mask = data_.mask;
-    if (mask != nullptr) mask += block.Offset(shape_.mask, row) + range.begin;
-    size_t visible =
-        std::clamp(VisibleKeys(shape_, block.query(row)), range.begin, range.end) - range.begin;
+    if (mask != nullptr) mask += block.Offset(shape_.mask, row) + first * shape_.mask.column_stride;
     float sum = 1;
     if (visible > 0) {
       const float scale = shape_.softcap != 0 ? shape_.softcap : shape_.scale;
@@ -282,7 +302,7 @@ class Attender {
       sum = 1;
       visible = 0;
     }
-    std::fill(weights + visible, weights + (range.end - range.begin), 0.0f);
+    std::fill(weights + visible, scores + (range.end - range.begin), 0.0f);
     return sum;
   }
 
@@ -337,7 +357,7 @@ void Attend(const AttentionShape& shape, const AttentionData& data) {
                 }
               });
 
-  const bool spans_heads = space.is_narrow && !space.is_packed && shape.query.head_group == 1;
+  const bool spans_heads = shape.queries == 1 && shape.query.head_group == 1;
   const size_t heads_at_once = spans_heads ? space.head_group : 1;
   const size_t rows = heads_at_once * shape.queries;
   const size_t matrices = shape.heads / heads_at_once;

@@ -1,6 +1,5 @@
 // softmax(scale * Q K' + mask) V in float32, a few rows of scores at a time. Keys at either end
-// that the mask gives -infinity are not read, so a window or a half-empty cache costs what it
-// holds.
+// that no query sees are not read, so a window or a half-empty cache costs what it holds.
 #ifndef SANDERLING_KERNELS_ATTENTION_ATTENTION_H_
 #define SANDERLING_KERNELS_ATTENTION_ATTENTION_H_
 
@@ -47,6 +46,8 @@ struct AttentionShape {
   float softcap;     // Unless it is 0, tanh bends the scaled scores to stay within it.
   // Of the key and the value. Other than float32, their columns must be adjacent.
   ElementType cache_type;
+  // With spans: unless it is negative, a query sees only so many keys, up to its own.
+  int64_t window;
 };
 
 struct AttentionData {
@@ -55,6 +56,9 @@ struct AttentionData {
   const std::byte* value;
   const float* mask;   // May be null.
   const float* sinks;  // For each head, a score that takes its share and has no value. May be null.
+  // For each batch entry, where its first query is among the keys and how many keys it has. May be
+  // null. With them, any causality counts from there.
+  const int64_t* spans;
   float* output;
   float* scratch;
 };

@@ -5,6 +5,8 @@
 #include <bit>
 #include <cstdint>
 
+#include "kernels/simd/halves.h"
+
 namespace sanderling {
 namespace {
 
@@ -130,7 +132,14 @@ void DecodeSmallFloats(ElementType type, const void* source, float* target, size
     std::transform(halves, halves + count, target,
                    [](int32_t code) { return FromBits(code << 16); });
   } else if (type == ElementType::kFloat16) {
-    Decode(FormatOf(ElementType::kFloat16), halves, target, count);
+    const Float16Reader read;
+    const size_t whole = count - count % kHalfLanes;
+    for (size_t i = 0; i < whole; i += kHalfLanes) {
+      const auto [low, high] = read(halves + i);
+      Store4(low, target + i);
+      Store4(high, target + i + kLanes);
+    }
+    Decode(FormatOf(type), halves + whole, target + whole, count - whole);
   } else if (type == ElementType::kFloat8E8M0) {
     std::transform(bytes, bytes + count, target, [](uint8_t code) { return DecodePower(code); });
   } else {

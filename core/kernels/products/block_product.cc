@@ -1,6 +1,6 @@
 // Within a block, a pair of vectors holds the next few weights of all eight columns, with a column
 // in each 32-bit lane. Field `j` of the lane's low and high halves are neighbours along the depth,
-// so one shift and one mask give the operand of a 16-bit dot product, and no sum crosses lanes.
+// so one shift and one mask give the operand of a dot product, and no sum crosses lanes.
 #include "kernels/products/block_product.h"
 
 #include <algorithm>
@@ -8,14 +8,15 @@
 
 #include "base/checked.h"
 #include "base/thread_pool.h"
+#include "kernels/integer/byte_vectors.h"
 #include "kernels/products/gemm.h"
+#include "kernels/products/rounded_product.h"
 #include "kernels/simd/simd.h"
 #include "kernels/simd/unroll.h"
 
 namespace sanderling {
 namespace {
 
-constexpr hn::Full128<int16_t> kI16;
 constexpr hn::Full128<uint16_t> kU16;
 constexpr size_t kPairBytes = kPanelColumns * sizeof(uint32_t);
 
@@ -23,121 +24,23 @@ constexpr size_t kPairBytes = kPanelColumns * sizeof(uint32_t);
 // 0.27 for each row.
 constexpr size_t kMaxRoundedRows = 5;
 
+// A smaller matrix takes a few microseconds either way, and the thin ones, such as gates and
+// routers, are those whose errors grow the most.
+constexpr uint64_t kLeastWeightsFor8Bits = 1 << 16;
+
 // Unpacked together, so that a pass over the activations serves 32 columns.
 constexpr size_t kPanelsAtOnce = 4;
 
-// The activations that share a scale. 255 * 32767 * 32 is well within an int32.
-constexpr size_t kMaxGroup = 32;
-
-size_t PackedBits(const BlockFormat& format) { return std::max<size_t>(format.bits, 4); }
-size_t HeaderBytes(const BlockFormat& format) {
-  return (format.has_zero_points ? 2 : 1) * kPairBytes;
-}
-size_t GroupSize(const BlockFormat& format) {
-  return format.block_size % kMaxGroup == 0 ? kMaxGroup : 16;
-}
-size_t PaddedDepth(const BlockFormat& format) { return format.blocks() * format.block_size; }
 bool Rounds(const BlockProduct& product) {
-  return product.may_round && product.rows <= kMaxRoundedRows &&
-         product.format.codebook == Codebook::kIntegers;
+  return product.format.codebook == Codebook::kIntegers &&
+         (product.rounding == Rounding::k8Bits ||
+          (product.rounding == Rounding::k16Bits && product.rows <= kMaxRoundedRows));
 }
 
 // Four columns of the header of a block.
 F32x4 ZeroPoints(const BlockFormat& format, const float* scales) {
   return format.has_zero_points ? Load4(scales + kPanelColumns)
                                 : Splat(static_cast<float>(1 << (format.bits - 1)));
-}
-
-// A group of activations as `scale * values`.
-struct RoundedGroup {
-  int16_t values[kMaxGroup];
-  float scale;
-  float sum;  // Of the values.
-};
-
-void RoundGroup(const float* from, size_t count, RoundedGroup& group) {
-  float padded[kMaxGroup];
-  if (count < kMaxGroup) {
-    std::fill(std::copy_n(from, count, padded), padded + kMaxGroup, 0.0f);
-    from = padded;
-  }
-  // As integers, a NaN is larger than any number, and so it reaches the scale.
-  I32x4 largest = hn::Zero(kI32);
-  for (size_t i = 0; i < kMaxGroup; i += kLanes) {
-    largest = hn::Max(largest, hn::BitCast(kI32, hn::Abs(Load4(from + i))));
-  }
-  const F32x4 range = hn::BitCast(kF32, hn::MaxOfLanes(kI32, largest));
-  // Below this the reciprocal would overflow.
-  constexpr float kLeastRange = 1e-33f;
-  const F32x4 scale = hn::Mul(PseudoMax(range, Splat(kLeastRange)), Splat(1.0f / INT16_MAX));
-  const F32x4 inverse = hn::Div(Splat(1), scale);
-  I32x4 sum = hn::Zero(kI32);
-  for (size_t i = 0; i < kMaxGroup; i += 2 * kLanes) {
-    const I32x4 low = hn::NearestInt(hn::Mul(Load4(from + i), inverse));
-    const I32x4 high = hn::NearestInt(hn::Mul(Load4(from + i + kLanes), inverse));
-    const auto values = hn::OrderedDemote2To(kI16, low, high);
-    hn::StoreU(values, kI16, group.values + i);
-    sum = hn::Add(sum, hn::WidenMulPairwiseAdd(kI32, values, hn::Set(kI16, 1)));
-  }
-  group.scale = hn::GetLane(scale);
-  group.sum = static_cast<float>(hn::ReduceSum(kI32, sum));
-}
-
-// Fields `kField` of both halves of each lane.
-template <size_t kBits, size_t kField>
-HWY_INLINE hn::Vec128<int16_t> Fields(hn::Vec128<uint16_t> weights, hn::Vec128<uint16_t> mask) {
-  if constexpr (kField > 0) weights = hn::ShiftRight<kField * kBits>(weights);
-  if constexpr ((kField + 1) * kBits < 16) weights = hn::And(weights, mask);
-  return hn::BitCast(kI16, weights);
-}
-
-template <size_t kBits>
-void MultiplyRounded(const BlockFormat& format, const RoundedGroup* group, const std::byte* panel,
-                     F32x4 (&sums)[2]) {
-  constexpr size_t kFields = 16 / kBits;
-  static constexpr uint16_t kMask = (1 << kBits) - 1;
-  const uint16_t* mask_address = &kMask;
-  SANDERLING_OPAQUE(mask_address);
-  const auto mask = hn::Set(kU16, *mask_address);
-  const size_t group_size = GroupSize(format);
-  const size_t groups_per_block = format.block_size / group_size;
-  const size_t header_bytes = HeaderBytes(format);
-  F32x4 left_sum = sums[0];
-  F32x4 right_sum = sums[1];
-  for (size_t blocks = format.blocks(); blocks > 0; --blocks) {
-    const auto* scales = reinterpret_cast<const float*>(panel);
-    panel += header_bytes;
-#pragma clang loop unroll(disable)
-    for (const RoundedGroup* last = group + groups_per_block; group != last; ++group) {
-      I32x4 left = hn::Zero(kI32);
-      I32x4 right = left;
-#pragma clang loop unroll(disable)
-      for (const int16_t* x = group->values; x != group->values + group_size; x += 2 * kFields) {
-        const auto* words = reinterpret_cast<const uint16_t*>(panel);
-        const auto left_weights = hn::LoadU(kU16, words);
-        const auto right_weights = hn::LoadU(kU16, words + 8);
-        Unroll<kFields>([&](auto field) SANDERLING_INLINE_LAMBDA {
-          int32_t two = 0;
-          std::memcpy(&two, x + 2 * field, sizeof(two));
-          const auto pair = hn::BitCast(kI16, hn::Set(kI32, two));
-          left = hn::Add(
-              left, hn::WidenMulPairwiseAdd(kI32, Fields<kBits, field>(left_weights, mask), pair));
-          right = hn::Add(right, hn::WidenMulPairwiseAdd(
-                                     kI32, Fields<kBits, field>(right_weights, mask), pair));
-        });
-        panel += kPairBytes;
-      }
-      const auto add = [&](F32x4 sum, I32x4 dots, const float* header) {
-        const F32x4 centered = MultiplySubtract(ZeroPoints(format, header), LoadSplat(&group->sum),
-                                                hn::ConvertTo(kF32, dots));
-        return MultiplyAdd(centered, hn::Mul(Load4(header), LoadSplat(&group->scale)), sum);
-      };
-      left_sum = add(left_sum, left, scales);
-      right_sum = add(right_sum, right, scales + kLanes);
-    }
-  }
-  sums[0] = left_sum;
-  sums[1] = right_sum;
 }
 
 // To the floats of a packed panel of gemm.h, with the padded depth.
@@ -150,7 +53,7 @@ void Unpack(const BlockFormat& format, const std::byte* panel, float* to) {
       const float* header = reinterpret_cast<const float*>(panel) + side;
       const F32x4 scale = Load4(header);
       const F32x4 zero = ZeroPoints(format, header);
-      const auto* words = reinterpret_cast<const int32_t*>(panel + HeaderBytes(format)) + side;
+      const auto* words = reinterpret_cast<const int32_t*>(panel + format.header_bytes()) + side;
 #pragma clang loop unroll(disable)
       for (size_t k = 0; k < format.block_size; k += 2 * kFields, words += kPanelColumns) {
         const I32x4 weights = hn::LoadU(kI32, words);
@@ -168,7 +71,6 @@ void Unpack(const BlockFormat& format, const std::byte* panel, float* to) {
 
 // Likewise. Each of a float's four bytes is looked up for 16 codes at once.
 void UnpackCodes(const BlockFormat& format, const std::byte* panel, float* to) {
-  constexpr hn::Full128<uint8_t> kU8;
   hn::Vec128<uint8_t> tables[4];
   hn::LoadInterleaved4(kU8, reinterpret_cast<const uint8_t*>(ValuesOf(format.codebook).data()),
                        tables[0], tables[1], tables[2], tables[3]);
@@ -177,7 +79,7 @@ void UnpackCodes(const BlockFormat& format, const std::byte* panel, float* to) {
       hn::Dup128VecFromValues(kU8, 0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
   for (size_t block = 0; block < format.blocks(); ++block) {
     const auto* scales = reinterpret_cast<const float*>(panel);
-    const auto* bytes = reinterpret_cast<const uint8_t*>(panel + HeaderBytes(format));
+    const auto* bytes = reinterpret_cast<const uint8_t*>(panel + format.header_bytes());
 #pragma clang loop unroll(disable)
     for (size_t i = 0; i < format.block_size / 4; ++i) {
       const size_t side = i % 2 * kLanes;
@@ -202,44 +104,11 @@ void UnpackCodes(const BlockFormat& format, const std::byte* panel, float* to) {
   }
 }
 
-void MultiplyFewRows(const BlockProduct& product) {
+void MultiplyUnpacked(const BlockProduct& product) {
   const BlockFormat& format = product.format;
-  const size_t group_size = GroupSize(format);
-  const size_t groups = PaddedDepth(format) / group_size;
-  auto* rounded = reinterpret_cast<RoundedGroup*>(product.scratch);
-  for (size_t i = 0; i < product.rows * groups; ++i) {
-    const size_t first = std::min(i % groups * group_size, format.depth);
-    RoundGroup(product.a + i / groups * format.depth + first,
-               std::min(group_size, format.depth - first), rounded[i]);
-  }
-  const auto multiply = PackedBits(format) == 4 ? MultiplyRounded<4> : MultiplyRounded<8>;
-  const size_t cost = ItemCost({product.rows, format.depth, 2 * kPanelColumns});
-  ParallelFor(format.panels(), cost, [&](size_t begin, size_t end, size_t) {
-    for (size_t panel = begin; panel < end; ++panel) {
-      const size_t column = panel * kPanelColumns;
-      for (size_t row = 0; row < product.rows; ++row) {
-        F32x4 sums[2] = {hn::Zero(kF32), hn::Zero(kF32)};
-        for (size_t i = 0; i < 2 && product.bias != nullptr; ++i)
-          sums[i] = Load4(product.bias + column + i * kLanes);
-        multiply(format, rounded + row * groups,
-                 product.packed + panel * format.blocks() * format.block_bytes(), sums);
-        float* c = product.c + row * format.columns + column;
-        const size_t left = format.columns - column;
-        StoreFirst(sums[0], c, left);
-        if (left > kLanes) StoreFirst(sums[1], c + kLanes, left - kLanes);
-      }
-    }
-    const size_t first = begin * kPanelColumns;
-    ApplyEpilogue(*product.epilogue, {product.c + first, format.columns, 0, first, product.rows,
-                                      std::min(end * kPanelColumns, format.columns) - first});
-  });
-}
-
-void MultiplyManyRows(const BlockProduct& product) {
-  const BlockFormat& format = product.format;
-  const size_t panel_floats = PaddedDepth(format) * kPanelColumns;
+  const size_t panel_floats = format.padded_depth() * kPanelColumns;
   const auto unpack = format.codebook != Codebook::kIntegers ? UnpackCodes
-                      : PackedBits(format) == 4              ? Unpack<4>
+                      : format.packed_bits() == 4            ? Unpack<4>
                                                              : Unpack<8>;
   const size_t cost = ItemCost({product.rows + 4, format.depth, kPanelColumns});
   ParallelFor(format.panels(), cost, [&](size_t begin, size_t end, size_t thread) {
@@ -257,7 +126,7 @@ void MultiplyManyRows(const BlockProduct& product) {
                     .columns = std::min(panels * kPanelColumns, format.columns - column),
                     .a = product.a,
                     .a_stride = format.depth,
-                    .b = Panels::Packed(floats, PaddedDepth(format)),
+                    .b = Panels::Packed(floats, format.padded_depth()),
                     .c = product.c + column,
                     .c_stride = format.columns,
                     .bias = product.bias != nullptr ? product.bias + column : nullptr,
@@ -281,16 +150,21 @@ const std::array<float, 16>& ValuesOf(Codebook codebook) {
   return codebook == Codebook::kFloat4 ? kFloat4 : kNormalFloat4;
 }
 
+Rounding RoundingAt(int64_t accuracy_level, const BlockFormat& format) {
+  if (accuracy_level == 1) return Rounding::kNone;
+  const bool is_large = uint64_t{format.depth} * format.columns >= kLeastWeightsFor8Bits;
+  return accuracy_level == 4 && is_large ? Rounding::k8Bits : Rounding::k16Bits;
+}
+
 size_t BlockFormat::blocks() const { return CeilDivide(depth, block_size); }
 size_t BlockFormat::panels() const { return CeilDivide(columns, kPanelColumns); }
-size_t BlockFormat::block_bytes() const {
-  return HeaderBytes(*this) + block_size * PackedBits(*this);
-}
+size_t BlockFormat::header_bytes() const { return (has_zero_points ? 2 : 1) * kPairBytes; }
+size_t BlockFormat::block_bytes() const { return header_bytes() + block_size * packed_bits(); }
 
 void PackBlocks(const BlockFormat& format, const uint8_t* weights, const float* scales,
                 const float* zero_points, std::byte* packed) {
   const size_t blocks = format.blocks();
-  const size_t bits = PackedBits(format);
+  const size_t bits = format.packed_bits();
   const size_t per_lane = 32 / bits;
   const size_t lane_bytes = per_lane * format.bits / 8;
   const uint32_t mask = (1 << format.bits) - 1;
@@ -301,7 +175,7 @@ void PackBlocks(const BlockFormat& format, const uint8_t* weights, const float* 
                       column % kPanelColumns * sizeof(uint32_t);
       std::memcpy(to, scales++, sizeof(float));
       if (format.has_zero_points) std::memcpy(to + kPairBytes, zero_points++, sizeof(float));
-      to += HeaderBytes(format);
+      to += format.header_bytes();
 #pragma clang loop unroll(disable)
       for (size_t k = 0; k < format.block_size;
            k += per_lane, weights += lane_bytes, to += kPairBytes) {
@@ -319,14 +193,13 @@ void PackBlocks(const BlockFormat& format, const uint8_t* weights, const float* 
 }
 
 size_t ScratchBytes(const BlockProduct& product) {
-  const size_t depth = PaddedDepth(product.format);
-  if (Rounds(product))
-    return CheckedBytes({product.rows, depth / GroupSize(product.format), sizeof(RoundedGroup)});
-  return CheckedBytes({ThreadCount(), kPanelsAtOnce, depth, kPanelColumns, sizeof(float)});
+  if (Rounds(product)) return RoundedBytes(product.format, product.rows);
+  return CheckedBytes(
+      {ThreadCount(), kPanelsAtOnce, product.format.padded_depth(), kPanelColumns, sizeof(float)});
 }
 
 void Multiply(const BlockProduct& product) {
-  Rounds(product) ? MultiplyFewRows(product) : MultiplyManyRows(product);
+  Rounds(product) ? MultiplyRounded(product) : MultiplyUnpacked(product);
 }
 
 }  // namespace sanderling

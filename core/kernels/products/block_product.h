@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "kernels/elementwise/epilogue.h"
+#include "kernels/integer/product.h"
 
 namespace sanderling {
 
@@ -31,6 +32,9 @@ struct BlockFormat {
 
   size_t blocks() const;
   size_t panels() const;
+  size_t padded_depth() const { return blocks() * block_size; }
+  size_t packed_bits() const { return bits < 4 ? 4 : bits; }
+  size_t header_bytes() const;
   size_t block_bytes() const;
 };
 
@@ -38,20 +42,28 @@ struct BlockFormat {
 void PackBlocks(const BlockFormat& format, const uint8_t* weights, const float* scales,
                 const float* zero_points, std::byte* packed);
 
+// How far activations may be rounded, relative to the largest among each 32, for integer products.
+// 16 bits pay only for a few rows.
+enum class Rounding : uint8_t { kNone, k16Bits, k8Bits };
+
+// What pays, of what onnxruntime's attribute allows: 1 asks for float32, and 4 lets int8 do.
+Rounding RoundingAt(int64_t accuracy_level, const BlockFormat& format);
+
 struct BlockProduct {
   BlockFormat format;
   size_t rows;
-  // With few rows, lets the activations be rounded to 16 bits of the largest in their block.
-  bool may_round;
+  Rounding rounding;
   const float* a;
   const std::byte* packed;
   const float* bias;  // May be null.
   float* c;
   const Epilogue* epilogue;
   std::byte* scratch;
+  // Every form gives the same results.
+  DotForm form = HostDotForm(/*weights_are_narrow=*/true);
 };
 
-// It reads only the format, the rows and `may_round`.
+// It reads only the format, the rows and the rounding.
 size_t ScratchBytes(const BlockProduct& product);
 
 void Multiply(const BlockProduct& product);

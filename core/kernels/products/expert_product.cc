@@ -38,7 +38,7 @@ void MultiplyBatch(const ExpertProduct& product, size_t expert, std::span<const 
                         matrix.columns});
   } else {
     const Epilogue none;
-    Multiply(BlockProduct{matrix, rows.size(), product.may_round, a, packed, nullptr, c, &none,
+    Multiply(BlockProduct{matrix, rows.size(), product.rounding, a, packed, nullptr, c, &none,
                           product.scratch + BatchBytes(product)});
   }
   ParallelFor(rows.size(), matrix.columns, [&](size_t begin, size_t end, size_t) {
@@ -80,7 +80,7 @@ size_t ScratchBytes(const ExpertProduct& product) {
   for (size_t rows = std::min(product.rows, kMaxBatch); rows > 0; --rows) {
     if (product.format.holds_floats()) break;
     most =
-        std::max(most, ScratchBytes(BlockProduct{product.format.matrix, rows, product.may_round}));
+        std::max(most, ScratchBytes(BlockProduct{product.format.matrix, rows, product.rounding}));
   }
   return CheckedBytes({uint64_t{BatchBytes(product)} + most});
 }

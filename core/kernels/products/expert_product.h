@@ -31,7 +31,7 @@ struct ExpertProduct {
   size_t rows;
   // How many consecutive rows of the result share one of `a`.
   size_t sharing;
-  bool may_round;  // As in BlockProduct.
+  Rounding rounding;
   const float* a;
   const int64_t* choices;  // An expert for each row.
   const std::byte* packed;
@@ -39,7 +39,7 @@ struct ExpertProduct {
   std::byte* scratch;
 };
 
-// It reads only the format, the rows and `may_round`.
+// It reads only the format, the rows and the rounding.
 size_t ScratchBytes(const ExpertProduct& product);
 
 void Multiply(const ExpertProduct& product);

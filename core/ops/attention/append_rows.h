@@ -5,12 +5,11 @@
 
 namespace sanderling {
 
-// Concat of two numeric tensors along the last axis but one, for a decoder's cache. When input 0 is
-// an earlier result, the new rows go into its spare ones and nothing else is copied. That result
-// stays valid, since it never reads past its own rows; extending it a second time forks it.
+// Concat of two numeric tensors along the last axis but one, for a decoder's Cache.
 //
 // Two more int64 inputs may give the row at which each entry of the first axis takes the new rows,
-// and the number of rows in the result. An entry's later rows are then zero.
+// and the number of rows in the result. An entry's later rows are then zero, unless the cache has
+// that many already and no other holder: then it is updated in place.
 class AppendRows final : public Op {
  public:
   AppendRows() : Op("AppendRows", {.parameters = InputSet(3), .spaced = InputSet(0, 1)}) {}

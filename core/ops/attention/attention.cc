@@ -2,12 +2,13 @@
 
 #include <utility>
 
+#include "base/limits.h"
 #include "ops/operands.h"
+#include "tensor/cache.h"
 
 namespace sanderling {
 namespace {
 
-enum Operand : uint8_t { kQuery, kKey, kValue, kMask, kSinks };
 enum Axis : uint8_t { kBatch, kHeads, kPositions, kFeatures };
 
 using Sizes = std::array<Dim, 4>;
@@ -80,6 +81,7 @@ Facts Attention::Infer(const Inputs& in) const {
     sizes[kHeads] = CommonHeads(sizes[kHeads], other[kHeads]);
   }
   RequireSizes(in[kSinks], {sizes[kHeads]}, "the sinks");
+  RequireSizes(in[kSpans], {sizes[kBatch], 2}, "the lengths");
   sizes[kFeatures] = value[kFeatures];
 
   Dims dims(sizes.size());
@@ -108,18 +110,20 @@ Kernel Attention::Prepare(const Inputs& in, const Facts& out) const {
       .nan_as_zero = options_.nan_as_zero,
       .softcap = options_.softcap,
       .cache_type = in[kKey].type(),
+      .window = std::min(options_.window, kMaxElements),
   };
   const auto run = [this, planned = shape](const Call& call) {
     AttentionShape shape = planned;
     for (const Operand operand : {kKey, kValue}) {
       const Tensor& input = call.input(operand);
-      if (input.spare_rows() == 0) continue;
-      (operand == kKey ? shape.key : shape.value) =
-          LayoutOf(input.shape(), input.StoredShape(), options_.inputs[operand], shape.heads);
+      if (input.is_contiguous()) continue;
+      (operand == kKey ? shape.key : shape.value) = LayoutOf(
+          input.shape(), Cache(input).StoredShape(), options_.inputs[operand], shape.heads);
     }
     if (shape.features <= 1) shape.key.column_stride = 1;
     Attend(shape, {call.in<float>(kQuery), call.in(kKey), call.in(kValue), call.in<float>(kMask),
-                   call.in<float>(kSinks), call.out<float>(), call.scratch<float>()});
+                   call.in<float>(kSinks), call.in<int64_t>(kSpans), call.out<float>(),
+                   call.scratch<float>()});
   };
   return Kernel(run).WithScratch(AttentionScratchBytes(shape)).Pausable();
 }

@@ -23,6 +23,8 @@ struct AttentionOptions {
   AxisOrder output = kHeadsFirst;
   // Unless it is 0, a scaled score `s` becomes `softcap * tanh(s / softcap)` before it is masked.
   float softcap = 0;
+  // With spans: unless it is negative, a query sees only so many keys, up to its own.
+  int64_t window = -1;
 };
 
 // softmax(scale * query key' + mask) value, without the full matrix of scores. Inputs: the query,
@@ -30,8 +32,13 @@ struct AttentionOptions {
 // An operand with fewer heads shares each among consecutive ones of the others. An optional fifth
 // has a sink for each head: one more score, whose value is zero. All are float32, though the CPU's
 // lowering may leave a key and a value whose features are last in the type that they are stored in.
+//
+// A sixth, the spans, is int64 [batch, 2]: where each entry's first query is among its keys, and
+// how many keys it has. So a step has the same shapes however full its cache is.
 class Attention final : public Op {
  public:
+  enum Operand : uint8_t { kQuery, kKey, kValue, kMask, kSinks, kSpans };
+
   explicit Attention(const AttentionOptions& options)
       : Op("Attention", {.spaced = InputSet(1, 2)}), options_(options) {}
 

@@ -6,7 +6,6 @@
 
 #include "base/checked.h"
 #include "base/thread_pool.h"
-#include "kernels/attention/linear_attention.h"
 #include "ops/operands.h"
 
 namespace sanderling {
@@ -50,27 +49,33 @@ Facts LinearAttention::Infer(const Inputs& in) const {
   return out;
 }
 
-Kernel LinearAttention::Prepare(const Inputs& in, const Facts& out) const {
-  const Shape state = out[1].shape();
+LinearAttentionJob LinearAttention::JobFor(const Inputs& in) const {
+  const Shape state = Infer(in)[1].shape();
   const size_t heads = state[1];
   const size_t key_size = state[2];
-  const LinearAttentionJob job{state.Count(0, 1),
-                               in[0].shape().Count(1, 2),
-                               heads,
-                               static_cast<size_t>(query_heads_),
-                               in[1].shape().Count(2) / key_size,
-                               key_size,
-                               state.Count(3),
-                               in.has(4) ? in[4].shape().Count(2) / heads : 0,
-                               in.has(5) ? in[5].shape().Count(2) : 0,
-                               scale_ != 0 ? scale_ : 1 / std::sqrt(static_cast<float>(key_size))};
+  return {state.Count(0, 1),
+          in[0].shape().Count(1, 2),
+          heads,
+          static_cast<size_t>(query_heads_),
+          in[1].shape().Count(2) / key_size,
+          key_size,
+          state.Count(3),
+          in.has(4) ? in[4].shape().Count(2) / heads : 0,
+          in.has(5) ? in[5].shape().Count(2) : 0,
+          scale_ != 0 ? scale_ : 1 / std::sqrt(static_cast<float>(key_size))};
+}
+
+Kernel LinearAttention::Prepare(const Inputs& in, const Facts& /*out*/) const {
+  const LinearAttentionJob job = JobFor(in);
   const auto run = [job](const Call& call) {
     AttendLinearly(job,
                    {call.in<float>(0), call.in<float>(1), call.in<float>(2), call.in<float>(4),
                     call.in<float>(5), call.in<float>(3), call.out<float>(1), call.out<float>(0),
                     call.output_count() > 2 ? call.out<float>(2) : nullptr, call.scratch<float>()});
   };
-  return Kernel(run).WithScratch(CheckedBytes({ThreadCount(), key_size, sizeof(float)})).Pausable();
+  return Kernel(run)
+      .WithScratch(CheckedBytes({ThreadCount(), job.key_size, sizeof(float)}))
+      .Pausable();
 }
 
 }  // namespace sanderling

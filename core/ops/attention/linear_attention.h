@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "graph/op.h"
+#include "kernels/attention/linear_attention.h"
 
 namespace sanderling {
 
@@ -15,6 +16,9 @@ class LinearAttention final : public Op {
  public:
   // A `scale` of 0 stands for one over the root of the key size.
   LinearAttention(int64_t query_heads, int64_t heads, float scale, bool keeps_trajectory);
+
+  // For concrete inputs.
+  LinearAttentionJob JobFor(const Inputs& in) const;
 
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;

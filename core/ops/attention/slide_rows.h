@@ -17,6 +17,8 @@ class SlideRows final : public Op {
  public:
   explicit SlideRows(int64_t window) : Op("SlideRows"), window_(window) {}
 
+  int64_t window() const { return window_; }
+
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
 

@@ -91,7 +91,7 @@ Wire OnKernels(Builder& builder, const OpPtr& real, const IntegerOperands& opera
 
 IntegerProduct::IntegerProduct(OpPtr real)
     : FusingOp(real->name() == "Conv" ? "ConvInteger" : "MatMulInteger", kInputCount,
-               {.weights = InputSet(kWeights, kWeightZero)}),
+               {.weights = InputSet(kWeights, kWeightZero), .rowwise = real->name() != "Conv"}),
       real_(std::move(real)) {}
 
 const Conv* IntegerProduct::conv() const { return dynamic_cast<const Conv*>(real_.get()); }

@@ -37,10 +37,11 @@ void RequireBlocks(const BlockFormat& format, size_t matrices, const Fact& weigh
   require(zero_points, kFloat32, blocks, "zero points");
 }
 
-BlockMatMul::BlockMatMul(const BlockFormat& format, bool may_round)
-    : FusingOp("BlockMatMul", kInputCount, {.weights = InputSet(kWeights, kScales, kZeroPoints)}),
+BlockMatMul::BlockMatMul(const BlockFormat& format, Rounding rounding)
+    : FusingOp("BlockMatMul", kInputCount,
+               {.weights = InputSet(kWeights, kScales, kZeroPoints), .rowwise = true}),
       format_(format),
-      may_round_(may_round) {}
+      rounding_(rounding) {}
 
 Facts BlockMatMul::Infer(const Inputs& in) const {
   RequireBlocks(format_, 1, in[kWeights], in[kScales], in[kZeroPoints]);
@@ -69,10 +70,10 @@ Kernel BlockMatMul::OnPacked(const Fact& result) const {
   const size_t rows = result.shape().Count() / format_.columns;
   const auto run = [this, rows](const Call& call) {
     const Epilogue epilogue = BindEpilogue(call);
-    Multiply(BlockProduct{format_, rows, may_round_, call.in<float>(kX), call.in(kWeights),
+    Multiply(BlockProduct{format_, rows, rounding_, call.in<float>(kX), call.in(kWeights),
                           call.in<float>(kBias), call.out<float>(), &epilogue, call.scratch()});
   };
-  return Kernel(run).WithScratch(ScratchBytes(BlockProduct{format_, rows, may_round_})).Pausable();
+  return Kernel(run).WithScratch(ScratchBytes(BlockProduct{format_, rows, rounding_})).Pausable();
 }
 
 Kernel BlockMatMul::Prepare(const Inputs& /*in*/, const Facts& out) const {
@@ -94,9 +95,9 @@ BlockFormat BlockWeights::format() const {
 }
 
 Wire BlockMatrixProduct(Builder& builder, Wire a, const BlockWeights& b, Wire bias,
-                        bool may_round) {
+                        Rounding rounding) {
   return builder.Add<BlockMatMul>({a, b.weights, bias, b.scales, b.zero_points}, b.format(),
-                                  may_round);
+                                  rounding);
 }
 
 Wire UnpackedFields(Builder& builder, Wire bytes, int64_t bits) {

@@ -35,7 +35,7 @@ class BlockMatMul final : public FusingOp {
  public:
   enum Input : uint8_t { kX, kWeights, kBias, kScales, kZeroPoints, kInputCount };
 
-  BlockMatMul(const BlockFormat& format, bool may_round);
+  BlockMatMul(const BlockFormat& format, Rounding rounding);
 
   const BlockFormat& format() const { return format_; }
 
@@ -51,12 +51,12 @@ class BlockMatMul final : public FusingOp {
   FusingOp* Clone() const override { return new BlockMatMul(*this); }
 
   BlockFormat format_;
-  bool may_round_;
+  Rounding rounding_;
 };
 
-// The float32 product of `a` and `b`, plus `bias` unless that is null. With `may_round`, a product
-// of a few rows takes the activations to 16 bits of the largest among each 32.
-Wire BlockMatrixProduct(Builder& builder, Wire a, const BlockWeights& b, Wire bias, bool may_round);
+// The float32 product of `a` and `b`, plus `bias` unless that is null.
+Wire BlockMatrixProduct(Builder& builder, Wire a, const BlockWeights& b, Wire bias,
+                        Rounding rounding);
 
 // The fields of `bits` bits in a uint8 tensor, each as a uint8, along the last axis and low bits
 // first.

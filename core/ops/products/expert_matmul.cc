@@ -6,10 +6,10 @@
 
 namespace sanderling {
 
-ExpertMatMul::ExpertMatMul(const ExpertFormat& format, bool may_round)
+ExpertMatMul::ExpertMatMul(const ExpertFormat& format, Rounding rounding)
     : Op("ExpertMatMul", {.weights = InputSet(kWeights, kScales, kZeroPoints)}),
       format_(format),
-      may_round_(may_round) {}
+      rounding_(rounding) {}
 
 Facts ExpertMatMul::Infer(const Inputs& in) const {
   const BlockFormat& matrix = format_.matrix;
@@ -44,12 +44,12 @@ Kernel ExpertMatMul::OnPacked(const Inputs& in) const {
     for (const int64_t choice : call.input(kChoices).span<int64_t>()) {
       Require(choice >= 0 && choice < format_.experts, "there is no expert {}", choice);
     }
-    Multiply(ExpertProduct{format_, rows, sharing, may_round_, call.in<float>(kX),
+    Multiply(ExpertProduct{format_, rows, sharing, rounding_, call.in<float>(kX),
                            call.in<int64_t>(kChoices), call.in(kWeights), call.out<float>(),
                            call.scratch()});
   };
   return Kernel(run)
-      .WithScratch(ScratchBytes(ExpertProduct{format_, rows, sharing, may_round_}))
+      .WithScratch(ScratchBytes(ExpertProduct{format_, rows, sharing, rounding_}))
       .Pausable();
 }
 

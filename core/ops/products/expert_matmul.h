@@ -17,7 +17,7 @@ class ExpertMatMul final : public Op {
  public:
   enum Input : uint8_t { kX, kWeights, kChoices, kScales, kZeroPoints };
 
-  ExpertMatMul(const ExpertFormat& format, bool may_round);
+  ExpertMatMul(const ExpertFormat& format, Rounding rounding);
 
   const ExpertFormat& format() const { return format_; }
 
@@ -31,7 +31,7 @@ class ExpertMatMul final : public Op {
 
  private:
   ExpertFormat format_;
-  bool may_round_;
+  Rounding rounding_;
 };
 
 }  // namespace sanderling

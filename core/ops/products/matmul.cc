@@ -6,6 +6,7 @@
 
 #include "kernels/products/matmul.h"
 #include "ops/elementwise/cast.h"
+#include "ops/products/half_matmul.h"
 
 namespace sanderling {
 namespace {
@@ -66,7 +67,7 @@ ElementType ProductType(ElementType type) {
 }  // namespace
 
 MatMul::MatMul(bool transposed_b)
-    : FusingOp("MatMul", 3, {.weights = InputSet(1), .affine = true}),
+    : FusingOp("MatMul", 3, {.weights = InputSet(1), .affine = true, .rowwise = true}),
       transposed_b_(transposed_b) {}
 
 Facts MatMul::Infer(const Inputs& in) const {
@@ -125,7 +126,9 @@ Wire MatrixProduct(Builder& builder, Wire a, Wire b) {
   const auto widened = [&](Wire x) {
     return ImplicitCastTo(builder, x, ProductType(x->fact.type()));
   };
-  return ImplicitCastTo(builder, builder.Add<MatMul>({widened(a), widened(b)}), type);
+  const Wire product = HalfMatMul::Suits(b->fact) ? builder.Add<HalfMatMul>({widened(a), b})
+                                                  : builder.Add<MatMul>({widened(a), widened(b)});
+  return ImplicitCastTo(builder, product, type);
 }
 
 }  // namespace sanderling

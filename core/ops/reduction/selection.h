@@ -34,6 +34,10 @@ class TopK final : public Op {
  public:
   TopK(int64_t axis, bool largest);
 
+  // May count from the back.
+  int64_t axis() const { return axis_; }
+  bool largest() const { return largest_; }
+
   Facts Infer(const Inputs& in) const override;
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
 

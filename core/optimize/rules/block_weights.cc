@@ -81,7 +81,8 @@ Wire OnBlockWeights(Match& m, bool may_round) {
   for (size_t i = matmul.own_inputs(); i < m.node().inputs.size(); ++i) {
     inputs.push_back(m.node().inputs[i]);
   }
-  const OpPtr product = MakeOp<BlockMatMul>(b.format(), may_round);
+  const OpPtr product =
+      MakeOp<BlockMatMul>(b.format(), may_round ? Rounding::k16Bits : Rounding::kNone);
   return m.Add(static_cast<const FusingOp&>(*product).WithFused(matmul.fused()), inputs);
 }
 

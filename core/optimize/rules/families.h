@@ -23,6 +23,7 @@ Rules QuantizedProductRules();
 Rules RescalingRules();
 Rules LayoutRules();
 Rules ProductRules();
+Rules RowRules();
 Rules DeadChannelRules();
 Rules EpilogueRules();
 Rules ChainRules();

@@ -108,7 +108,7 @@ TEST_CASE("a narrow cache grows in place, and is read without being widened firs
     ExpectClose(Convert(outputs[0], kFloat32), Convert(Run(*widened, inputs)[0], kFloat32),
                 {type == kInt8 ? 1e-5 : 1e-3, 1e-6});
   }
-  CHECK(outputs[1].spare_rows() > 0);
+  CHECK(!outputs[1].is_contiguous());
 }
 
 }  // namespace

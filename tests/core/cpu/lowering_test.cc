@@ -30,8 +30,9 @@ void ExpectPacked(std::string_view rule, const Expression& result, int nodes = 1
 TEST_CASE("Constant weights are packed at every level") {
   ExpectPacked("pack-matrix", Product(Rows(), Weights({40, 50})));
   ExpectPacked("pack-filter", Operator("Conv", {Image(), Weights({40, 4, 3, 3})}), 3);
-  ExpectPacked("pack-bytes", Operator("MatMulInteger", {Input<uint8_t>({"n", 40}),
-                                                        RandomTensor(kInt8, {40, 90}, 1, -128, 127)}));
+  ExpectPacked("pack-bytes",
+               Operator("MatMulInteger",
+                        {Input<uint8_t>({"n", 40}), RandomTensor(kInt8, {40, 90}, 1, -128, 127)}));
 
   ModelWriter blocks;
   const ValueNames operands{blocks.Input(kFloat32, {"n", 64}),
@@ -82,7 +83,8 @@ TEST_CASE("Quantised weights too large to fold are read as they are") {
     for (const OptimizationLevel level : {kDisabled, kAll}) {
       const auto session = Load(write(true), level);
       CHECK((CountNodes(*session) == 1 && CountNodes(*session, "BlockMatMul") == 1));
-      ExpectClose(Run(*session, {x})[0], expected, level == kAll ? Tolerance{0, 5e-4} : Tolerance{0, 0});
+      ExpectClose(Run(*session, {x})[0], expected,
+                  level == kAll ? Tolerance{0, 5e-4} : Tolerance{0, 0});
     }
   }
 }

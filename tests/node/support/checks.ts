@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { TestContext } from 'node:test';
@@ -24,6 +24,12 @@ export function temporaryFolder(t: TestContext): string {
   const folder = mkdtempSync(join(tmpdir(), 'sanderling-'));
   t.after(() => rmSync(folder, { recursive: true }));
   return folder;
+}
+
+/** Reads the files of a folder in the layout of ONNX's backend tests. */
+export function readFrom(folder: string) {
+  return async (path: string) =>
+    existsSync(join(folder, path)) ? readFileSync(join(folder, path)) : undefined;
 }
 
 /** Checks that `action` fails with a SanderlingError whose message is a sentence that matches. */

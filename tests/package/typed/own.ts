@@ -16,3 +16,15 @@ export async function describe(session: InferenceSession, unknown: unknown) {
   if (unknown instanceof InferenceSession) await unknown.explain();
   return [threads, profile, kinds];
 }
+
+export const feeds: InferenceSession.FeedsType = {
+  sequence: [new Tensor([true])],
+  plain: { type: 'float32', data: [1], dims: [1] },
+  optional: null,
+};
+
+export async function* reply(session: InferenceSession): AsyncGenerator<number> {
+  // @ts-expect-error: a misspelt name
+  session.generate([1], { maxToken: 5 });
+  yield* session.generate(new BigInt64Array(1), { maxTokens: 5, stopTokens: [2], feeds });
+}

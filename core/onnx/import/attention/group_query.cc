@@ -1,11 +1,12 @@
 // onnxruntime's GroupQueryAttention. Its cache keeps the type that it came in.
-#include <cmath>
+#include <algorithm>
 
 #include "onnx/import/attention/expansion.h"
 #include "onnx/import/attention/parts.h"
 #include "onnx/import/refusal.h"
 #include "onnx/import/row.h"
 #include "ops/attention/append_rows.h"
+#include "ops/attention/rotary.h"
 #include "ops/attention/slide_rows.h"
 #include "ops/elementwise/cast.h"
 #include "ops/indexing/gather.h"
@@ -45,17 +46,18 @@ class GroupQueryAttention : public Expansion {
     Require(!Input(kKey) == !Input(kValue) && !Input(kPast) == !Input(kPast + 1),
             "a key goes with a value, and past_key with past_value");
     const Wires heads = Heads();
-    const Cache keys = Extended(0, heads[kKey]);
-    const Cache values = Extended(1, heads[kValue]);
+    const Side keys = Extended(0, heads[kKey]);
+    const Side values = Extended(1, heads[kValue]);
 
     // A scale of the cache's channels is one of the query's, or of the result's.
     Wire query = heads[kQuery];
     if (keys.scale != nullptr) query = Do(kMul, query, ForEachQueryHead(keys.scale));
     const Causality causality = node_.Flag("causal") ? Causality::kFromEnd : Causality::kNone;
-    Wire output = Attend({query, keys.levels, values.levels, Bias(keys), Sinks()},
+    Wire output = Attend({query, keys.levels, values.levels, Bias(keys), Sinks(), Spans(keys)},
                          {.causality = causality,
                           .nan_as_zero = true,
-                          .softcap = std::max(node_.Float("softcap", 0), 0.0f)});
+                          .softcap = std::max(node_.Float("softcap", 0), 0.0f),
+                          .window = node_.Int("local_window_size")});
     if (values.scale != nullptr) output = Do(kMul, output, ForEachQueryHead(values.scale));
     return {ImplicitCastTo(builder_, JoinHeads(builder_, output), Input(kQuery)->fact.type()),
             keys.present, values.present};
@@ -79,7 +81,7 @@ class GroupQueryAttention : public Expansion {
     kTokenCounts = 16,
   };
 
-  struct Cache {
+  struct Side {
     Wire present;
     Wire levels;       // What the queries attend to, in float32 but not yet scaled.
     Wire scale;        // Null unless it is quantised.
@@ -138,9 +140,8 @@ class GroupQueryAttention : public Expansion {
       Ranked(Input(input)->fact, 2, "a table of cosines or sines");
       return Unsqueezed(builder_, builder_.Add<Gather>({Floats(input), positions}), {2});
     };
-    return Rotated(builder_, x, angles(kCosines), angles(kCosines + 1),
-                   Do(kMul, SizeOf(Input(kCosines), 1), Number(2)),
-                   node_.Flag("rotary_interleaved"));
+    return builder_.Add<Rotary>({x, angles(kCosines), angles(kCosines + 1)},
+                                node_.Flag("rotary_interleaved"));
   }
 
   // A scalar, or [heads, 1, size]. `side` is 0 for the keys and 1 for the values.
@@ -190,7 +191,7 @@ class GroupQueryAttention : public Expansion {
                  CastTo(builder_, UnpackedFields(builder_, stored, 4), kFloat32));
   }
 
-  Cache Extended(size_t side, Wire added) const {
+  Side Extended(size_t side, Wire added) const {
     const Wire scale = CacheScale(side);
     Wire past = Input(kPast + side);
     added = Stored(scale != nullptr ? Do(kDiv, added, scale) : added,
@@ -210,25 +211,20 @@ class GroupQueryAttention : public Expansion {
     return {present, Levels(present), scale, nullptr};
   }
 
-  Wire Bias(const Cache& cache) const {
-    const bool is_sliding = cache.first_place != nullptr;
-    // Not the cache's own size, so that layers may share their mask.
-    const Wire rows = is_sliding                ? SizeOf(cache.levels, 2)
-                      : Input(kPast) != nullptr ? Do(kMax, total_, SizeOf(Input(kPast), 2))
-                                                : total_;
-    const Wire keys =
-        Sum(CountUpTo(builder_, rows), is_sliding ? PerEntry(cache.first_place) : nullptr);
-    const Wire places = Unsqueezed(builder_, places_, {1, 3});
-    Wire allowed = Do(kLess, keys, PerEntry(lengths_));
-    if (node_.Flag("causal")) allowed = Do(kAnd, allowed, Do(kLessOrEqual, keys, places));
-    if (const int64_t window = node_.Int("local_window_size"); window >= 0) {
-      allowed = Do(kAnd, allowed, Do(kGreater, keys, Do(kSub, places, Number(window))));
-    }
-    // The given bias has a column for each place in the sequence.
-    Wire bias = Floats(kScoreBias);
-    if (bias == nullptr) return BiasUnless(allowed, -INFINITY);
-    bias = is_sliding ? ColumnsAt(bias, keys) : Fitted(bias, rows);
-    return Choose(allowed, bias, ScalarLike(builder_, bias, -INFINITY));
+  Wire Spans(const Side& cache) const {
+    const Wire spans = Concatenated(
+        builder_, {Unsqueezed(builder_, starts_, {1}), Unsqueezed(builder_, lengths_, {1})}, 1);
+    if (cache.first_place == nullptr) return spans;
+    return Do(kSub, spans, Unsqueezed(builder_, cache.first_place, {1}));
+  }
+
+  // The given bias has a column for each place in the sequence.
+  Wire Bias(const Side& cache) const {
+    const Wire bias = Floats(kScoreBias);
+    if (bias == nullptr) return nullptr;
+    const Wire rows = SizeOf(cache.levels, 2);
+    if (cache.first_place == nullptr) return Fitted(bias, rows);
+    return ColumnsAt(bias, Sum(CountUpTo(builder_, rows), PerEntry(cache.first_place)));
   }
 
   // `columns` is [batch, 1, 1, count], and may reach past the end.

@@ -3,7 +3,6 @@
 #include "ops/elementwise/cast.h"
 #include "ops/elementwise/elementwise.h"
 #include "ops/movement/concat.h"
-#include "ops/movement/slice.h"
 #include "ops/movement/transpose.h"
 #include "ops/movement/views.h"
 #include "ops/operands.h"
@@ -92,34 +91,6 @@ Wire ScaledQuery(Builder& builder, Wire query, std::optional<float> scale) {
 Wire AttentionScores(Builder& builder, Wire query, Wire key, std::optional<float> scale) {
   return GroupedProduct(builder, ScaledQuery(builder, query, scale),
                         Permute(builder, key, {0, 1, 3, 2}));
-}
-
-Wire Rotated(Builder& builder, Wire x, Wire cosines, Wire sines, Wire rotated, bool interleaved) {
-  const Dim size = x->fact.has_rank() ? x->fact.dim(-1) : Dim::Unknown();
-  const Dim count = rotated != nullptr ? ScalarOf(rotated->fact, "a size") : size;
-  Require(!count.is_integer() || !size.is_integer() || count.value() <= size.value(),
-          "{} of a head's {} elements cannot be rotated", count, size);
-  const bool whole = rotated == nullptr || count == size;
-  for (const Wire cache : {cosines, sines}) {
-    Require(!cache->fact.has_rank() || MayEqual(cache->fact.dim(-1) * 2, count),
-            "the caches must have one angle for every two of the {} rotated elements", count);
-  }
-  const Wire part = whole ? x : Sliced(builder, x, -1, builder.Constant(Ints{0}), rotated);
-  Wires pair = interleaved ? Wires{Sliced(builder, part, -1, 0, INT64_MAX, 2),
-                                   Sliced(builder, part, -1, 1, INT64_MAX, 2)}
-                           : SplitEvenly(builder, part, -1, 2);
-  const auto combine = [&](BinaryKind kind, Wire of_first, Wire of_second) {
-    const Wire sum = Apply(builder, kind, Apply(builder, BinaryKind::kMul, pair[0], of_first),
-                           Apply(builder, BinaryKind::kMul, pair[1], of_second));
-    return interleaved ? Unsqueezed(builder, sum, {-1}) : sum;
-  };
-  const Wire joined = Concatenated(
-      builder,
-      {combine(BinaryKind::kSub, cosines, sines), combine(BinaryKind::kAdd, sines, cosines)}, -1);
-  const Wire turned = Reshaped(builder, joined, SizesOf(builder, part));
-  if (whole) return turned;
-  const Wire rest = Sliced(builder, x, -1, rotated, builder.Constant(Ints{INT64_MAX}));
-  return Concatenated(builder, {turned, rest}, -1);
 }
 
 }  // namespace sanderling

@@ -36,10 +36,6 @@ Wire ScaledQuery(Builder& builder, Wire query, std::optional<float> scale);
 // Those times the keys.
 Wire AttentionScores(Builder& builder, Wire query, Wire key, std::optional<float> scale);
 
-// Turns pairs among the first `rotated` elements of the last axis of `x`, or among all for null.
-// `cosines` and `sines` broadcast against half of those.
-Wire Rotated(Builder& builder, Wire x, Wire cosines, Wire sines, Wire rotated, bool interleaved);
-
 }  // namespace sanderling
 
 #endif  // SANDERLING_ONNX_IMPORT_ATTENTION_PARTS_H_

@@ -1,4 +1,6 @@
 // Rotary position embeddings. Angles are [batch, steps, pairs], or lack the batch.
+#include "ops/attention/rotary.h"
+
 #include "onnx/import/attention/expansion.h"
 #include "onnx/import/attention/parts.h"
 #include "onnx/import/refusal.h"
@@ -41,9 +43,13 @@ class Rotation : public Expansion {
       heads = is_ranked ? Unpacked(builder_, x, count) : AroundSteps(builder_, x, count);
       head_axes = is_ranked ? Ints{-2} : Ints{-4, -2};
     }
-    const Wire turned =
-        Rotated(builder_, heads, Unsqueezed(builder_, cosines, head_axes),
-                Unsqueezed(builder_, sines, head_axes), rotated, node_.Flag("interleaved"));
+    const Dim turning =
+        ScalarOf((rotated != nullptr ? rotated : SizeOf(heads, -1))->fact, "a size");
+    Require(!cosines->fact.has_rank() || MayEqual(cosines->fact.dim(-1) * 2, turning),
+            "the caches must have one angle for every two of the {} rotated elements", turning);
+    const Wire turned = builder_.Add<Rotary>(
+        {heads, Unsqueezed(builder_, cosines, head_axes), Unsqueezed(builder_, sines, head_axes)},
+        node_.Flag("interleaved"));
     return {Reshaped(builder_, turned, SizesOf(builder_, x))};
   }
 };

@@ -75,8 +75,8 @@ Wires ImportMatMulNBits(const SourceNode& node) {
     RefuseIf(groups->fact.constant() == nullptr, "a g_idx that is no constant");
     a = SortByGroup(builder, a, b, *groups->fact.constant());
   }
-  const bool needs_float32 = node.Int("accuracy_level", 0) == 1;
-  return {BlockMatrixProduct(builder, a, b, node.input(5), !needs_float32)};
+  const Rounding rounding = RoundingAt(node.Int("accuracy_level", 0), b.format());
+  return {BlockMatrixProduct(builder, a, b, node.input(5), rounding)};
 }
 
 // Its blocks run on from one column to the next, and a byte's first weight is in its high bits.
@@ -95,7 +95,7 @@ Wires ImportMatMulBnb4(const SourceNode& node) {
       .codebook = kind == 0 ? Codebook::kFloat4 : Codebook::kNormalFloat4};
   const BlockFormat format = b.format();
   if (node.Flag("transB") && format.depth % format.block_size == 0) {
-    return {BlockMatrixProduct(builder, node.input(0), b, nullptr, false)};
+    return {BlockMatrixProduct(builder, node.input(0), b, nullptr, Rounding::kNone)};
   }
 
   const int64_t count = b.depth * b.columns;

@@ -136,7 +136,7 @@ class Mixture {
     }
     const Wire y = builder_.Add<ExpertMatMul>({x, b.weights, choices_, b.scales, b.zero_points},
                                               ExpertFormat{static_cast<size_t>(experts_), matrix},
-                                              node_.Int("accuracy_level", 0) != 1);
+                                              RoundingAt(node_.Int("accuracy_level", 0), matrix));
     const Wire bias = node_.input(WeightsInput(projection) + (is_quantized_ ? 2 : 1));
     if (bias == nullptr) return y;
     RequireSizes(bias->fact, {experts_, columns}, "an expert's bias");

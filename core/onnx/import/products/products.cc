@@ -12,6 +12,7 @@
 #include "ops/movement/views.h"
 #include "ops/operands.h"
 #include "ops/products/grouped_matmul.h"
+#include "ops/products/half_matmul.h"
 #include "ops/products/matmul.h"
 #include "ops/shapes/shape_queries.h"
 
@@ -68,6 +69,9 @@ Wires ImportGemm(const SourceNode& node) {
   Builder& builder = node.builder();
   const Wire a = LeftOperand(node);
   const Wire b = GemmOperand(node, 1, false);
+  // The row has widened the weights.
+  const Wire stored =
+      b->MadeBy<Cast>() && b->MadeBy<Cast>()->is_implicit() ? b->producer->input(0) : b;
   const bool transposed = node.Flag("transB");
   const float alpha = node.Float("alpha", 1);
   const float beta = node.Float("beta", 1);
@@ -75,11 +79,17 @@ Wires ImportGemm(const SourceNode& node) {
   const Wire c = beta == 0 ? nullptr : node.input(2);
 
   const Dim columns = b->fact.dim(transposed ? 0 : 1);
+  const auto multiply = [&](Wire bias) {
+    if (!HalfMatMul::Suits(stored->fact))
+      return builder.Add<MatMul>(bias ? Wires{a, b, bias} : Wires{a, b}, transposed);
+    return builder.Add<HalfMatMul>(
+        {a, transposed ? Permute(builder, stored, {1, 0}) : stored, bias});
+  };
   if (c != nullptr && type == ElementType::kFloat32 && alpha == 1 && c->fact.has_rank() &&
       c->fact.rank() == 1 && c->fact.dim(0) == columns) {
-    return {builder.Add<MatMul>({a, b, Scaled(builder, c, beta)}, transposed)};
+    return {multiply(Scaled(builder, c, beta))};
   }
-  Wire result = Scaled(builder, builder.Add<MatMul>({a, b}, transposed), alpha);
+  Wire result = Scaled(builder, multiply(nullptr), alpha);
   if (c != nullptr) {
     CheckAddend(c->fact, result->fact);
     const ElementType sum =
