@@ -8,11 +8,12 @@ import type {
   RunRequest,
   RunResult,
   WireBuffer,
+  WireKept,
 } from './engine/protocol.js';
 import { env } from './env.js';
 import { SanderlingError } from './errors.js';
 import { generate, type GenerateOptions, type Tokens } from './generation.js';
-import type { KeptValue } from './kept_value.js';
+import { KeptValue } from './kept_value.js';
 import { loadModel } from './loading/load_model.js';
 import type { ModelData } from './loading/source.js';
 import { log } from './log.js';
@@ -27,6 +28,7 @@ import { callOnOriginals, markOriginal } from './proxies.js';
 import { Signature } from './signature.js';
 import { submitRun, withCopiesOf } from './submit_run.js';
 import type { Tensor } from './tensor.js';
+import { Twins } from './twins.js';
 import { fromWire, type Feeds, type Value } from './values.js';
 import type { AdapterDescription } from './webgpu_types.js';
 import { partUrls } from './workers/binaries.js';
@@ -70,6 +72,8 @@ export class InferenceSession {
   readonly #engine: PooledEngine;
   readonly #id: number;
   readonly #signature: Signature;
+  /** Undefined if they would count against a limit, or spare no copy. */
+  #twins: Twins | undefined;
   /** Settles when the runs that had to wait for a feed have been submitted. */
   #submissions: Promise<unknown> | undefined;
   #released: Promise<void> | undefined;
@@ -130,7 +134,9 @@ export class InferenceSession {
     try {
       const info = await loadModel(engine, id, model, { ...settings, gpu }, options);
       const outcome = gpu && (await settleGpu(engine, id, options));
-      return new InferenceSession(engine, id, info, outcome?.adapter);
+      const session = new InferenceSession(engine, id, info, outcome?.adapter);
+      if (!options.memoryLimit && !outcome?.adapter) session.#twins = new Twins();
+      return session;
     } catch (error) {
       await releaseModel(engine, id);
       return engine.blame(error);
@@ -157,8 +163,15 @@ export class InferenceSession {
     const options = (third ?? (fetches ? undefined : second) ?? {}) as RunOptions;
     const targets = (Array.isArray(fetches) ? undefined : fetches) as Outputs | undefined;
     const buffers = targets && this.#buffersAmong(targets, indices);
-    const { outputs } = await this.#execute(feeds, indices, options, { targets: buffers });
-    const values = outputs.map((output) => fromWire(output, this.#engine));
+    const hasTwins = this.#twins && !options.keep && !targets;
+    const twins = hasTwins ? signature.caches.filter((index) => indices.includes(index)) : NONE;
+    const { outputs } = await this.#execute(feeds, indices, options, { targets: buffers, twins });
+    const values = indices.map((_, place) => fromWire(outputs[place], this.#engine));
+    for (const [place, index] of twins.entries()) {
+      const kept = new KeptValue(this.#engine, outputs[indices.length + place] as WireKept);
+      this.#twins?.add(values[indices.indexOf(index)] as Tensor, kept);
+    }
+    if (this.#released) this.#twins?.keepOnly(NONE);
     const entries: [string, Value][] = [];
     for (const [place, index] of indices.entries()) {
       const name = this.outputNames[index];
@@ -200,6 +213,7 @@ export class InferenceSession {
 
   /** Frees the model once its pending runs have ended. Outputs stay valid, kept ones too. */
   release(): Promise<void> {
+    this.#twins?.keepOnly(NONE);
     const release = () => releaseModel(this.#engine, this.#id);
     return (this.#released ??= this.#submissions?.then(release) ?? release());
   }
@@ -236,7 +250,7 @@ export class InferenceSession {
     feeds: Feeds,
     fetches: readonly number[],
     { signal, keep, transfer, activeLoraAdapters: adapters }: RunOptions,
-    { profile = false, targets, generation }: Partial<RunRequest>,
+    { profile = false, ...particulars }: Partial<RunRequest>,
   ): Promise<RunResult> {
     this.#checkAlive();
     checkSignal(signal);
@@ -253,14 +267,14 @@ export class InferenceSession {
       feeds: wires,
       fetches,
       keep: keep ? this.#signature.kept(keep) : NONE,
-      targets,
       profile,
-      generation,
+      ...particulars,
       // An adapter's tensors must outlive the run.
       transfer: Boolean(transfer) && !adapters?.length,
       threads: engine.beginRun(),
     };
     for (const value of kept) value.hold();
+    this.#twins?.keepOnly(kept);
     const end = () => {
       engine.endRun();
       for (const value of kept) value.drop();

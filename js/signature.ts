@@ -7,6 +7,8 @@ import { toWire } from './values.js';
 /** Turns the names in a call into a model's indices, and says what is wrong with them. */
 export class Signature {
   readonly allOutputs: readonly number[];
+  /** The outputs that are a decoder's cache, by the names that all exporters give them. */
+  readonly caches: readonly number[];
   readonly #inputs: Map<string, { index: number; port: Port; subject: string }>;
   readonly #outputs: Map<string, number>;
   readonly #info: ModelInfo;
@@ -21,6 +23,10 @@ export class Signature {
     );
     this.#outputs = new Map(info.outputs.map(({ name }, index) => [name, index]));
     this.allOutputs = [...this.#outputs.values()];
+    this.caches = this.allOutputs.filter((index) => {
+      const { name, kind, optional } = info.outputs[index];
+      return name.startsWith('present') && kind === Kind.tensor && !optional;
+    });
   }
 
   /** Whether the second argument of `run` names outputs, rather than options. */

@@ -8,6 +8,7 @@ import { KeptValue } from './kept_value.js';
 import { invalidInput } from './messages.js';
 import { markOriginal, originalOf } from './proxies.js';
 import { checkDims, toEngineData, toUserData, typeOfData } from './tensor_data.js';
+import { twinOf } from './twins.js';
 import type { GpuBuffer } from './webgpu_types.js';
 
 const SUBJECT = 'the tensor';
@@ -161,7 +162,7 @@ class TensorClass implements Tensor {
   }
 
   get location(): Tensor['location'] {
-    if (this.cpuData) return 'cpu';
+    if (twinOf(this) || this.cpuData) return 'cpu';
     const kept = placeOf(this);
     return !kept ? 'none' : kept.wire.kind === 'buffer' ? 'gpu-buffer' : 'engine';
   }
@@ -237,5 +238,5 @@ export function keptTensor(kept: KeptValue): Tensor {
 
 export function keptValueOf(tensor: object): KeptValue | undefined {
   const kept = placeOf(tensor);
-  return kept instanceof KeptValue ? kept : undefined;
+  return kept instanceof KeptValue ? kept : twinOf(tensor);
 }

@@ -254,7 +254,8 @@ export class Engine {
     instance.checked(instance.binding.startToken(handle, generation.id));
   }
 
-  #collect({ handle, gpu }: Loaded, { fetches, keep, targets, profile }: RunRequest): RunResult {
+  #collect({ handle, gpu }: Loaded, request: RunRequest): RunResult {
+    const { fetches, keep, twins = [], targets, profile } = request;
     const instance = this.#instance;
     const take = (index: number, isKept: boolean) => {
       instance.checked(instance.binding.pushOutput(handle, index));
@@ -270,6 +271,7 @@ export class Engine {
             : take(index, keep.includes(index)),
         );
       }
+      for (const index of twins) outputs.push(take(index, true));
       if (!profile) return { outputs };
       return { outputs, profile: instance.checked(instance.binding.profile(handle)) };
     } catch (error) {

@@ -171,6 +171,8 @@ export interface RunRequest {
   /** The indices of the outputs to return, and of those among them that stay in the engine. */
   readonly fetches: readonly number[];
   readonly keep: readonly number[];
+  /** Outputs that are also kept, and so come once more after the others. */
+  readonly twins?: readonly number[];
   /** By the index of the output, the app's buffers that receive them. */
   readonly targets?: ReadonlyMap<number, WireBuffer>;
   readonly threads: number;

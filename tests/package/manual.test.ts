@@ -5,13 +5,13 @@ import { after, before, test } from 'node:test';
 
 import { encodeNpy } from '../../js/formats/npy.js';
 import { encodeTensor } from '../../js/formats/onnx_values.js';
-import { ROOT } from '../../tools/locate.js';
+import { locate, ROOT } from '../../tools/locate.js';
 import { App, example } from './support/app.js';
 
 let app: App;
 
 before(async () => {
-  app = await App.withTarball();
+  app = await App.withTarball({ thirdParties: true });
   await app.shell('mkdir -p digit/test_data_set_0');
   await app.shell('cp "$1" . && cp "$1" digit/model.onnx', `${ROOT}web_demo/public/digits.onnx`);
   const picture = { type: 'float32', dims: [1, 1, 28, 28], data: new Float32Array(784) } as const;
@@ -33,6 +33,12 @@ for (const page of ['getting-started', 'api', 'errors']) {
     assert.deepEqual((await app.shell('node example.js 2>&1')).split('\n'), expected);
   });
 }
+
+test('the chat of generating.md answers both questions', async () => {
+  await app.shell('ln -s "$1" smollm2', locate('decoder', 'smollm2_int4'));
+  await app.write('chat.js', await example('generating', 'chat.js'));
+  assert.match(await app.shell('node chat.js'), /^.*Paris.*\n.*Rome.*$/);
+});
 
 test('inspect prints what getting-started.md shows', async () => {
   const output = await app.shell(await example('getting-started', 'inspect'));

@@ -18,7 +18,7 @@ namespace {
 
 using enum ReduceKind;
 
-constexpr Fold kExponentials{"vec2f", "-infinity(), 0", "vec2(x, 1)", "add_exponentials(a, b)"};
+constexpr Fold kExponentials{"vec2f", "-infinity(), -1", "vec2(x, 0)", "add_exponentials(a, b)"};
 
 // A bit for each axis in [first, end).
 uint32_t AxisBits(size_t first, size_t end) { return (1u << end) - (1u << first); }
@@ -78,7 +78,7 @@ void DriveReduction(Term& term, const Reduce& op, int64_t parts) {
   if (kind == kSumSquare || kind == kL2) fold.lift = "x * x";
   if (kind == kLogSumExp) fold = kExponentials;
   const char* value = kind == kMean                   ? "a / $T($length)"
-                      : kind == kLogSumExp            ? "a.x + logarithm(a.y)"
+                      : kind == kLogSumExp            ? "a.x + log1p(a.y)"
                       : kind == kL2 && parts == 1     ? "sqrt(a)"
                       : kind == kLogSum && parts == 1 ? "logarithm(a)"
                                                       : "a";
@@ -188,7 +188,7 @@ void DriveSoftmax(Term& term) {
   Lines lines(term, AxisBits(axis, op.flattens() ? term.rank() : axis + 1));
   lines.StoreForElements(
       Format("let a = {};", lines.Folded(kExponentials)),
-      op.kind() == SoftmaxKind::kSoftmax ? "exp(x - a.x) / a.y" : "x - a.x - logarithm(a.y)");
+      op.kind() == SoftmaxKind::kSoftmax ? "exp(x - a.x) / (1 + a.y)" : "x - a.x - log1p(a.y)");
 }
 
 // The variance is of the centred elements, so a large mean costs it no digits.

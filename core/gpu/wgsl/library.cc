@@ -66,11 +66,12 @@ struct Window {
   return select(rest, long_add(rest, b), any(rest != vec2u()) && i32(rest.y ^ b.y) < 0);
 })",
 
-    // The largest exponent, and the sum of exponentials that are relative to it.
+    // The largest exponent, and the sum of the other exponentials relative to it. Leaving out its 1
+    // keeps the digits of a small sum.
     R"(fn add_exponentials(a: vec2f, b: vec2f) -> vec2f {
-  let top = larger(a.x, b.x);
-  let weights = select(exp(vec2(a.x, b.x) - top), vec2(1), vec2(a.x, b.x) == vec2(top));
-  return vec2(top, a.y * weights.x + b.y * weights.y);
+  let high = select(b, a, a.x >= b.x || is_nan(a.x));
+  let low = select(a, b, a.x >= b.x || is_nan(a.x));
+  return vec2(high.x, high.y + (1 + low.y) * select(exp(low.x - high.x), 1, low.x == high.x));
 })",
 
     // An int64 is a vec2u, with the low word first.
@@ -123,6 +124,7 @@ struct Window {
 })",
     R"(fn is_short(a: vec2u) -> bool { return all(a == long_of(i32(a.x))); })",
     R"(fn long_of(a: i32) -> vec2u { return vec2u(vec2i(a, a >> 31)); })",
+    R"(fn or_zero(a: i32, low: i32, high: i32) -> i32 { return select(0, a, a >= low && a <= high); })",
     R"(fn int_of_float(x: f32) -> i32 {
   return select(select(i32(x), 0x7fffffff, x >= 0x1p31), 0, is_nan(x));
 })",

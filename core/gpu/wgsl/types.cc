@@ -33,6 +33,10 @@ std::string Converted(std::string_view x, ElementType from, ElementType to) {
   }
   const std::string wide = choose("int_of_float({})", "i32({}.x)", "{}");
   if (to == kInt32) return wide;
+  if (IsFloat(from) && BitWidth(to) < 8) {
+    const int low = IsSignedInteger(to) ? -(1 << (BitWidth(to) - 1)) : 0;
+    return Format("or_zero({}, {}, {})", wide, low, low + (1 << BitWidth(to)) - 1);
+  }
   return Format("i32(extractBits({}({}), 0, {}))", Signedness(to), wide, BitWidth(to));
 }
 

@@ -34,15 +34,16 @@ Dims PartSizes(const Fact& listed, Dim total, size_t parts) {
 // `total` with `before`. A part without length has no say, as its sizes may be a guess.
 Dim CommonSize(Dim before, Dim total, Dim size, Dim length) {
   if (before == size || length == 0) return before;
-  if (total == 0) return size;
+  const bool has_length = IsNonNegative(length - 1);
+  const auto unless_empty = [&] {
+    return Max(size * Min(length, 1), before * (1 - Min(length, 1)));
+  };
+  if (total == 0) return has_length ? size : unless_empty();
   const bool trusts_before = before.is_integer() || IsNonNegative(total - 1);
-  const bool trusts_size = size.is_integer() || IsNonNegative(length - 1);
+  const bool trusts_size = size.is_integer() || has_length;
   if (trusts_before) return trusts_size ? Unify(before, size) : before;
   if (trusts_size) return size;
-  if (before.is_symbol() && size.is_symbol()) {
-    const Dim counts = Min(length, 1);
-    return Max(size * counts, before * (1 - counts));
-  }
+  if (before.is_symbol() && size.is_symbol()) return unless_empty();
   // That formula would double with each layer of a decoder, where the later part is never empty.
   return before.is_unknown() ? before : size;
 }

@@ -262,6 +262,8 @@ TEST_CASE("Concat drops empty parts and takes in others") {
   ExpectFires("needless-concat", Joined({x}));
   ExpectFires("needless-concat", Joined({x, Floats({2, 0}, {}), x}, -1));
   ExpectDeclines("needless-concat", Joined({x, Input(Floats({2, 0}, {}), {2, "n"})}, 1));
+  ExpectFires("needless-concat", Joined({Floats({2, 0}, {}), FiniteInput({2, "n"})}, 1));
+  ExpectDeclines("needless-concat", Joined({Floats({2, 0}, {}), FiniteInput({"b", "n"})}, 1));
 
   const Expression pair = Joined({x, x + 1}, 1);
   ExpectFires("chained-concats", Joined({x, pair}, -1));

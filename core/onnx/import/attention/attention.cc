@@ -1,5 +1,6 @@
 #include "ops/attention/attention.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <optional>
@@ -138,7 +139,7 @@ class AttentionExpansion {
     constexpr ElementType kFloat32 = ElementType::kFloat32;
     return query_->fact.type() == kFloat32 && value_->fact.type() == kFloat32 &&
            node_.Type("softmax_precision") != ElementType::kFloat64 && !node_.wants(3) &&
-           node_.Float("softcap") <= 0 && (node_.Has("scale") || SizeOf(query_, 3).is_integer());
+           (node_.Has("scale") || SizeOf(query_, 3).is_integer());
   }
 
   Wire Fused() const {
@@ -147,6 +148,7 @@ class AttentionExpansion {
     options.scale = node_.Has("scale")
                         ? node_.Float("scale")
                         : 1 / std::sqrt(static_cast<float>(SizeOf(query_, 3).value()));
+    options.softcap = std::max(node_.Float("softcap"), 0.0f);
     options.causality = KernelCausality();
     const Wire bias =
         WindowedBias(node_.Flag("is_causal") && options.causality == Causality::kNone);
