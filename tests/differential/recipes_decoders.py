@@ -88,6 +88,28 @@ def multi_head(d: Draw) -> None:
     _mask_and_bias(d, "key_padding_mask", sizes, (batch, 3 * batch + 2))
 
 
+@microsoft("DecoderMaskedMultiHeadAttention", beam_width=[1], cache_indirection=[[[0]]], qk=None)
+def decoder_step(d: Draw) -> None:
+    batch, heads, size, keys = d.ints(4, 1, 4)
+    d.data("query", [batch, 1, heads * size], -1, 1)
+    d.put(num_heads=heads, output_qk=0, mask_filter_value=-30.0)
+    d.may(scale=0.25)
+    d.may_data("bias", [3 * heads * size], -1, 1)
+    is_cross = d.chance(0.3)
+    d.output_count = 1 if is_cross else 3
+    for name in ("key", "value"):
+        d.data(name, [batch, heads, keys, size] if is_cross else [batch, 1, heads * size], -1, 1)
+    if not is_cross:
+        rows = keys + d.randint(0, 2)
+        d.put(past_present_share_buffer=1, past_sequence_length=[keys - 1])
+        for name in ("past_key", "past_value"):
+            d.data(name, [batch, heads, rows, size], -1, 1)
+        filled = np.arange(rows)[:, None] < keys
+        d.specified = dict.fromkeys((1, 2), np.broadcast_to(filled, [batch, heads, rows, size]))
+    d.may_data("mask_index", [batch, keys], 0, 1)
+    d.may_data("attention_bias", [d.pick(1, batch), d.pick(1, heads), 1, keys])
+
+
 def _resident(length: int, capacity: int, window: int) -> int:
     """Returns how many rows a sliding cache holds after `length` tokens."""
     return (
@@ -249,6 +271,42 @@ def causal_conv(d: Draw) -> None:
     d.may_data("bias", [int(np.prod(channels))])
     d.may(activation=d.pick("none", "silu", "swish"))
     d.output_count = 2
+
+
+@microsoft(
+    "GatedDeltaNet",
+    cu_seqlens=[0, 1],
+    state_update_capacity=1,
+    capture_count=[0],
+    state_update_active=[0],
+    state_update=None,
+)
+def gated_delta_net(d: Draw) -> None:
+    batch, steps, keys, sharing, size, value_size = d.ints(6, 1, 3)
+    heads, tokens = keys * sharing, d.pick([batch, steps], [batch * steps])
+    d.types["TG"] = d.pick(d.types["T"], TensorProto.FLOAT)
+    d.needs_shapes = True
+    if d.chance(0.3):
+        d.data("query", [*tokens, 2 * keys * size + heads * value_size], -0.5, 0.5)
+    else:
+        for index, shape in enumerate(([keys, size], [keys, size], [heads, value_size])):
+            d.data(index, tokens + shape, -0.5, 0.5)
+    d.data("initial_state", [batch, heads, value_size, size], -1, 1)
+    d.put(update_rule=(rule := d.pick("linear", "gated", "delta", "gated_delta")))
+    if "gated" in rule:
+        each = d.pick([heads], [heads, size])
+        d.data("decay", tokens + each, -1, 0)
+        if d.chance(0.7):
+            d.put(gate_activation=d.pick("softplus", "qwen", "sigmoid", "kda"))
+            d.data("a_log", [heads], -1, 1)
+            d.data("dt_bias", each, -1, 1)
+            d.may(gate_lower_bound=-2.0)
+    if "delta" in rule:
+        d.data("beta", [*tokens, heads], 0, 1)
+        d.may(beta_activation="sigmoid")
+    d.flags("qk_l2_norm")
+    d.may(scale=0.5, chunk_size=16)
+    d.output_count = d.randint(1, 2)
 
 
 @microsoft("LinearAttentionGate")

@@ -21,7 +21,9 @@ def _coded(d: Draw, index: int, shape: Shape | None, needs_zero: bool = False) -
         d.data(index, shape, -20, 20)
         index += 1
     d.inputs[index] = np.array(d.pick(0.25, 0.5) if shape is not None else RESULT_SCALE, np.float32)
-    (d.data if needs_zero else d.may_data)(index + 1, [], -5, 5)
+    # onnxruntime aborts on most omitted zero points.
+    if needs_zero or d.chance(0.9):
+        d.data(index + 1, [], -5, 5)
 
 
 def _pair_signs(d: Draw, x: str, weights: str) -> None:

@@ -68,6 +68,16 @@ RULINGS = (
     ),
     Ruling(
         REFERENCE,
+        "Attention",
+        "In mode 0 the fourth output is the bare product, but it gives that after the softcap.",
+        lambda d: (
+            d.output_count == 4
+            and d.attributes.get("softcap")
+            and not d.attributes.get("qk_matmul_output_mode")
+        ),
+    ),
+    Ruling(
+        REFERENCE,
         "Conv ConvInteger QLinearConv MaxPool AveragePool LpPool",
         "It pads wrongly for auto_pad: with the batch and the channels as sizes, or by VALID.",
         lambda d: "auto_pad" in d.attributes,

@@ -17,8 +17,10 @@ def name_of(schema: OpSchema) -> str:
 
 def _formal(formal: runtime.schemadef.OpSchema.FormalParameter) -> OpSchema.FormalParameter:
     option = getattr(OpSchema.FormalParameterOption, formal.option.name)
+    # The engine lets signed and unsigned bytes meet.
+    is_bound = formal.isHomogeneous and set(formal.types) != {"tensor(int8)", "tensor(uint8)"}
     return OpSchema.FormalParameter(
-        formal.name, formal.typeStr, param_option=option, is_homogeneous=formal.isHomogeneous
+        formal.name, formal.typeStr, param_option=option, is_homogeneous=is_bound
     )
 
 

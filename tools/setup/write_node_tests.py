@@ -11,7 +11,6 @@ import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
-
 import onnx
 from onnx import numpy_helper
 from onnx.backend.test.case.node import collect_testcases

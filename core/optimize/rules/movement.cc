@@ -198,7 +198,7 @@ Wire WithoutEmptyParts(Match& m) {
   Wires parts = m.node().inputs;
   std::erase_if(parts,
                 [&](Wire part) { return part->fact.has_rank() && part->fact.dim(axis) == 0; });
-  if (parts.empty() || parts.size() == m.node().inputs.size()) return Decline();
+  if (parts.empty()) return Decline();
   // If all parts turn out empty, the first gives the other sizes.
   if (const Fact& first = m.node().input(0)->fact; parts[0] != m.node().input(0)) {
     const Fact& next = parts[0]->fact;
@@ -208,7 +208,7 @@ Wire WithoutEmptyParts(Match& m) {
     if (!IsNonNegative(next.dim(axis) - 1) && sizes != next.dims()) return Decline();
   }
   if (parts.size() == 1) return parts[0];
-  return m.Add(m.node().op, parts);
+  return parts.size() < m.node().inputs.size() ? m.Add(m.node().op, parts) : Decline();
 }
 
 Wire OneConcat(Match& m) {

@@ -12,6 +12,7 @@
 #include "ops/movement/views.h"
 #include "ops/operands.h"
 #include "ops/reduction/normalization.h"
+#include "ops/reduction/reduce.h"
 #include "ops/shapes/shape_queries.h"
 
 namespace sanderling {
@@ -47,6 +48,102 @@ Wires ImportLinearAttention(const SourceNode& node) {
   }
   return outputs;
 }
+
+// LinearAttention with its gates and norms, on heads that have an axis of their own.
+class GatedDeltaNet : public Expansion {
+ public:
+  using Expansion::Expansion;
+
+  Wires Outputs() const {
+    RefuseIf(Input(3) != nullptr, "cu_seqlens");
+    RefuseIf(node_.Flag("state_update_capacity"), "state_update_capacity");
+    RefuseIf(Input(9) != nullptr, "capture_count");
+    RefuseIf(Input(10) != nullptr, "state_update_active");
+    RefuseIf(node_.wants(2), "state_update");
+    Require(Input(kState) != nullptr, "initial_state is missing");
+    const Fact state = Ranked(Input(kState)->fact, 4, "initial_state");
+    RefuseIf(
+        !Input(0)->fact.has_rank() || !(state.dim(1) * state.dim(2) * state.dim(3)).is_integer(),
+        "a layout that is unknown at load");
+    const int64_t heads = state.dim(1).value();
+    const int64_t key_size = state.dim(3).value();
+    Require(heads > 0 && key_size > 0, "initial_state has no heads");
+
+    // The tokens have one axis or two.
+    const bool is_packed = Input(1) == nullptr;
+    const int64_t token_axes = std::ssize(Input(0)->fact.dims()) - (is_packed ? 1 : 2);
+    Wires inputs =
+        is_packed ? Unpacked(heads * state.dim(2).value()) : Wires{Input(0), Input(1), Input(2)};
+    Require(inputs[2] != nullptr, "a key goes with a value");
+    const Dim width = is_packed ? inputs[0]->fact.dim(-1) : inputs[0]->fact.dim(-2) * key_size;
+    RefuseIf(!width.is_integer(), "a number of heads that is unknown at load");
+    const int64_t key_heads = width.value() / key_size;
+    for (const size_t i : {0, 1}) {
+      inputs[i] = Steps(inputs[i], token_axes, {key_heads, key_size});
+      if (node_.Flag("qk_l2_norm")) inputs[i] = UnitLength(inputs[i]);
+    }
+    const size_t rule = node_.Choice("update_rule", {"linear", "gated", "delta", "gated_delta"});
+    Require(
+        (Input(kDecay) != nullptr) == (rule % 2 == 1) && (Input(kBeta) != nullptr) == (rule >= 2),
+        "decay goes with the gated rules and beta with the delta rules");
+    Wire beta = Input(kBeta);
+    if (beta != nullptr && node_.Choice("beta_activation", {"none", "sigmoid"}) == 1) {
+      beta = Apply(builder_, {kSigmoid}, beta);
+    }
+    inputs = {Steps(inputs[0], 2, {width.value()}),
+              Steps(inputs[1], 2, {width.value()}),
+              Steps(inputs[2], token_axes, {heads * state.dim(2).value()}),
+              Permute(builder_, Input(kState), {0, 1, 3, 2}),
+              Input(kDecay) != nullptr ? Decay(token_axes, heads) : nullptr,
+              beta != nullptr ? Steps(beta, token_axes, {heads}) : nullptr};
+    const Wires outputs = builder_.AddNode(
+        MakeOp<LinearAttention>(key_heads, heads, node_.Float("scale"), false), inputs);
+    const Wire sizes = Concatenated(builder_, {SizesOf(builder_, Input(0), 0, token_axes),
+                                               Number(heads), SizeOf(Input(kState), 2)});
+    return {Reshaped(builder_, outputs[0], sizes), Permute(builder_, outputs[1], {0, 1, 3, 2})};
+  }
+
+ private:
+  enum Operand : uint8_t { kDecay = 4, kBeta, kState, kLogRate, kDecayBias };
+
+  Wires Unpacked(int64_t value_width) const {
+    const Dim width = Input(0)->fact.dim(-1);
+    RefuseIf(!width.is_integer(), "a width that is unknown at load");
+    const int64_t key_width = (width.value() - value_width) / 2;
+    return SplitBySizes(builder_, Input(0), -1, Ints{key_width, key_width, value_width});
+  }
+
+  // As [batch, steps, rest...].
+  Wire Steps(Wire x, int64_t token_axes, const Ints& rest) const {
+    const Wire batch = SizeOf(Input(kState), 0);
+    const Wire steps = token_axes == 2 ? SizeOf(x, 1) : Do(kDiv, SizeOf(x, 0), batch);
+    return Reshaped(builder_, x, Concatenated(builder_, {batch, steps, builder_.Constant(rest)}));
+  }
+
+  Wire UnitLength(Wire x) const {
+    constexpr float kEpsilon = 1e-12f;
+    const Wire squares =
+        ReduceAlong(builder_, ReduceKind::kSum, Apply(builder_, {kSquare}, x), {-1});
+    return Do(kMul, x, Apply(builder_, {kRsqrt}, Apply(builder_, {kAffine, 1, kEpsilon}, squares)));
+  }
+
+  Wire Decay(int64_t token_axes, int64_t heads) const {
+    Wire decay = Steps(Input(kDecay), token_axes, {heads, -1});
+    const size_t gate =
+        node_.Choice("gate_activation", {"none", "softplus", "qwen", "sigmoid", "kda"});
+    if (gate != 0) {
+      Require(Input(kLogRate) && Input(kDecayBias), "a gate_activation needs a_log and dt_bias");
+      const Wire rate =
+          Apply(builder_, {kExp}, Reshaped(builder_, Input(kLogRate), Ints{heads, 1}));
+      decay = Do(kAdd, decay, Reshaped(builder_, Input(kDecayBias), Ints{heads, -1}));
+      decay = gate <= 2
+                  ? Do(kMul, Apply(builder_, {kSoftplus}, decay), Apply(builder_, {kNeg}, rate))
+                  : Do(kMul, Apply(builder_, {kSigmoid}, Do(kMul, decay, rate)),
+                       ScalarLike(builder_, decay, node_.Float("gate_lower_bound")));
+    }
+    return Steps(decay, 2, {-1});
+  }
+};
 
 // A depthwise convolution over the state and the new steps, with the channels last.
 class CausalConvolution : public Expansion {
@@ -146,6 +243,7 @@ constexpr ImportRow kRows[] = {
     {"LinearAttention", ImportLinearAttention},
     {"com.microsoft.CausalConvWithState", Expansion::Import<CausalConvolution>, kWidenFloats},
     {"com.microsoft.GatedAdd", ImportGatedAdd, kWidenFloats},
+    {"com.microsoft.GatedDeltaNet", Expansion::Import<GatedDeltaNet>, kWidenFloats},
     {"com.microsoft.GatedRMSNorm", ImportGatedRmsNorm, kWidenFloats},
     {"com.microsoft.LinearAttention", ImportLinearAttention},
     {"com.microsoft.LinearAttentionGate", ImportLinearAttentionGate, kWidenFloats},

@@ -218,8 +218,19 @@ class MultiHeadAttention : public MaskedAttention {
   }
 };
 
+// One step of MultiHeadAttention, with its inputs in another order.
+Wires ImportDecoderStep(const SourceNode& node) {
+  const auto in = [&](size_t index) { return node.input(index); };
+  RefuseIf(in(8) != nullptr, "beam_width");
+  RefuseIf(in(1) == nullptr, "a packed query");
+  const Wire past_length = node.Flag("past_present_share_buffer") ? in(7) : nullptr;
+  return Expansion::Import<MultiHeadAttention>(node.WithInputs(
+      {in(0), in(1), in(2), in(10), in(3), in(4), in(5), in(6), past_length, in(9)}));
+}
+
 constexpr ImportRow kRows[] = {
     {"com.microsoft.Attention", Expansion::Import<ProjectedAttention>, kWidenFloats},
+    {"com.microsoft.DecoderMaskedMultiHeadAttention", ImportDecoderStep, kWidenFloats},
     {"com.microsoft.MultiHeadAttention", Expansion::Import<MultiHeadAttention>, kWidenFloats},
     {"com.microsoft.QAttention", Expansion::Import<QuantizedAttention>, kWidenFloats},
 };
