@@ -25,6 +25,8 @@ void SendToGpu(Loader* loader, size_t index) { loader->SendToGpu(index); }
 
 bool IsWaiting(Session* session) { return session->is_waiting(); }
 
+void DropIdleBuffers(Session* session) { session->DropIdleBuffers(); }
+
 bool TakesGpuInput(Session* session, size_t index) { return session->takes_gpu_input(index); }
 
 void FeedFromGpu(Session* session, size_t index, int type, const val& dims, uint32_t buffer) {
@@ -60,6 +62,7 @@ EMSCRIPTEN_BINDINGS(gpu) {
   Bind<TakeCommands<Loader>>("takeLoadCommands");
   Bind<TakeCommands<Session>>("takeCommands");
   Bind<IsWaiting>("isWaiting");
+  Bind<DropIdleBuffers>("dropIdleBuffers");
   Bind<TakesGpuInput>("takesGpuInput");
   Bind<FeedFromGpu>("feedFromGpu");
   Bind<GpuOutput>("gpuOutput");

@@ -46,8 +46,8 @@ void Device::Export(const Tensor& tensor, Id foreign) {
   });
 }
 
-bool Device::IsOnlyHolder(const Tensor& tensor) const {
-  return tensor.buffer().use_count() == (pool_.Holds(*tensor.buffer()) ? 2 : 1);
+bool Device::MayUpdate(const Tensor& tensor) const {
+  return owns_caches_ && tensor.buffer().use_count() == (pool_.Holds(*tensor.buffer()) ? 2 : 1);
 }
 
 Id Device::Pipeline(const std::string& code, std::string_view label, size_t reads, size_t writes) {
@@ -62,7 +62,8 @@ void Device::Announce(const Op& op, double work) {
   if (!timings_.empty()) timings_.back().ops.push_back(&op);
 }
 
-void Device::BeginRun(bool profile, std::vector<bool> left_outputs) {
+void Device::BeginRun(bool profile, std::vector<bool> left_outputs, bool owns_caches) {
+  owns_caches_ = owns_caches;
   left_outputs_ = std::move(left_outputs);
   timings_.assign(profile ? 1 : 0, {});
   if (profile) milliseconds_.clear();

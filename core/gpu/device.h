@@ -48,8 +48,10 @@ class Device {
   Tensor Import(ElementType type, const Shape& shape, Id foreign);
   void Export(const Tensor& tensor, Id foreign);
 
-  // Whether no other tensor has its memory.
-  bool IsOnlyHolder(const Tensor& tensor) const;
+  // Whether the run may update caches in place, and no other tensor has this one's memory.
+  bool MayUpdate(const Tensor& tensor) const;
+  // Frees the buffers that no tensor has.
+  void DropIdle() { pool_.DropIdle(0); }
 
   // Starts to compile `code`, with the functions of the library that it calls, unless it has.
   Id Pipeline(const std::string& code, std::string_view label, size_t reads, size_t writes);
@@ -57,7 +59,7 @@ class Device {
   void Announce(const Op& op, double work);
 
   // `left_outputs` tells for each output of the model whether it is to stay on the device.
-  void BeginRun(bool profile, std::vector<bool> left_outputs);
+  void BeginRun(bool profile, std::vector<bool> left_outputs = {}, bool owns_caches = false);
   bool leaves_output(size_t index) const {
     return index < left_outputs_.size() && left_outputs_[index];
   }
@@ -89,6 +91,7 @@ class Device {
   FaultReport faults_;
   std::unordered_map<std::string, Id> pipelines_;
   std::vector<bool> left_outputs_;
+  bool owns_caches_ = false;
   double batch_work_ = 0;
   bool is_waiting_ = false;
 

@@ -51,14 +51,13 @@ class MemoryPool {
 
   // Lets go of what recent runs have not needed.
   void EndRun();
+  void DropIdle(uint32_t runs_unused);
 
  private:
   struct Entry {
     std::shared_ptr<Memory> memory;
     uint32_t last_run;
   };
-
-  void DropIdle(uint32_t runs_unused);
 
   Commands& commands_;
   const Capabilities& capabilities_;

@@ -33,7 +33,7 @@ Kernel ShaderOp::Prepare(const Inputs& in, const Facts& out) const {
   return Kernel([=, this, type = out[0].type(), shape = out[0].shape(),
                  launches = std::move(launches)](const Call& call) {
            const bool in_place =
-               updated && call.is_last_use(*updated) && device_.IsOnlyHolder(call.input(*updated));
+               updated && call.is_last_use(*updated) && device_.MayUpdate(call.input(*updated));
            std::optional<Launch>& launch = (*launches)[in_place ? 1 : 0];
            if (!launch)
              launch.emplace(device_, *this, Shader::Generate(recipe_, facts, device_, in_place),

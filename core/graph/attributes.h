@@ -112,6 +112,7 @@ void OpAttributes::Add(const T& value) {
 // does not compile, so no field is ever skipped.
 template <class T>
 void OpAttributes::AddFields(const T& value) {
+  // NOLINTBEGIN(bugprone-invalid-enum-default-initialization): these are never evaluated.
   // clang-format off
   if constexpr (requires { T{{}, {}, {}, {}, {}, {}, {}, {}}; }) {
     const auto& [a, b, c, d, e, f, g, h] = value; AddGroup({a, b, c, d, e, f, g, h});
@@ -131,6 +132,7 @@ void OpAttributes::AddFields(const T& value) {
     const auto& [a] = value; AddGroup({a});
   }
   // clang-format on
+  // NOLINTEND(bugprone-invalid-enum-default-initialization)
 }
 
 }  // namespace sanderling

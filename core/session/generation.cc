@@ -188,8 +188,9 @@ void Generation::StartPiece() {
     if (Value value = InputFor(i); value.kind() != ValueKind::kNone)
       session_.Feed(i, std::move(value));
   }
-  session_.Start(
-      {.skipped_logits = std::min(piece_end_, last) - start, .outputs_on_gpu = std::move(on_gpu)});
+  session_.Start({.skipped_logits = std::min(piece_end_, last) - start,
+                  .outputs_on_gpu = std::move(on_gpu),
+                  .owns_caches = true});
 }
 
 Value Generation::InputFor(size_t index) {
@@ -254,7 +255,7 @@ void Generation::StartArgMax(const Tensor& logits) {
     program.executor = std::make_unique<Executor>(*program.graph, session_.pool);
   }
   std::vector<Value> arguments{logits};
-  session_.device->BeginRun(/*profile=*/false, {});
+  session_.device->BeginRun(/*profile=*/false);
   session_.executor = program.executor.get();
   session_.executor->Start(arguments, /*profile=*/false);
   phase_ = Phase::kChoosing;

@@ -69,6 +69,8 @@ std::span<const uint32_t> Session::TakeCommands() { return state_->device->comma
 
 bool Session::is_waiting() const { return state_->device && state_->device->is_waiting(); }
 
+void Session::DropIdleBuffers() { state_->device->DropIdle(); }
+
 bool Session::takes_gpu_input(size_t index) const { return state_->TakesGpuInput(index); }
 
 void Session::SetGpuInput(size_t index, ElementType type, const Shape& shape, uint32_t foreign) {

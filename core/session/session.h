@@ -80,6 +80,9 @@ class Session {
   std::span<const uint32_t> TakeCommands();
   // Whether the last Step stopped for the GPU.
   bool is_waiting() const;
+  // After Reset: frees the buffers that wait for the next run, such as one that the GPU has
+  // refused.
+  void DropIdleBuffers();
 
   // Whether an input can come from a buffer of JavaScript's, since nothing on the CPU reads it.
   bool takes_gpu_input(size_t index) const;

@@ -104,7 +104,7 @@ void Session::State::Start(Run run) {
     profiled = executor;
     account->peak = account->used;
   }
-  if (device) device->BeginRun(run.profile, std::move(run.outputs_on_gpu));
+  if (device) device->BeginRun(run.profile, std::move(run.outputs_on_gpu), run.owns_caches);
   executor->Start(arguments, run.profile);
 }
 

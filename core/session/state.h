@@ -30,6 +30,8 @@ struct Session::State {
     size_t skipped_logits = 0;
     // For each output, whether it stays on the GPU if it is computed there.
     std::vector<bool> outputs_on_gpu;
+    // Whether nobody sees the rows of a cache past its length, which may then stay as they are.
+    bool owns_caches = false;
   };
 
   // What Session's methods and a Generation share.

@@ -51,6 +51,7 @@ export interface Binding {
   takeLoadCommands(loader: LoaderHandle): Uint32Array;
   takeCommands(session: SessionHandle): Uint32Array;
   isWaiting(session: SessionHandle): boolean;
+  dropIdleBuffers(session: SessionHandle): void;
   takesGpuInput(session: SessionHandle, index: number): boolean;
   feedFromGpu(
     session: SessionHandle,

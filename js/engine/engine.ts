@@ -213,6 +213,8 @@ export class Engine {
     } catch (error) {
       this.#discard(result?.outputs ?? []);
       this.#instance.binding.reset(handle);
+      const isRefusal = error instanceof SanderlingError && error.code === 'OUT_OF_MEMORY';
+      if (gpu && isRefusal) this.#instance.binding.dropIdleBuffers(handle);
       // The first failure is the cause of any other.
       await gpu?.finish(() => false).catch(() => undefined);
       throw error;

@@ -58,6 +58,13 @@ def _has_usual_path(d: Draw) -> bool:
     return is_plain and d.dtype() == "float32" and d.operand(0).shape[1] > 1
 
 
+def _overhangs(d: Draw) -> bool:
+    """Tells whether a window is longer than its padded input."""
+    spans = (np.array(d.attributes["kernel_shape"]) - 1) * d.attributes.get("dilations", 1) + 1
+    pads = np.reshape(d.attributes.get("pads", [0, 0]), [2, -1]).sum(0)
+    return bool((spans > pads + d.operand(0).shape[2:]).any())
+
+
 RULINGS = (
     Ruling(REFERENCE, "AffineGrid", "The grid has theta's type.", lambda d: d.dtype() != "float32"),
     Ruling(
@@ -81,6 +88,18 @@ RULINGS = (
         "Conv ConvInteger QLinearConv MaxPool AveragePool LpPool",
         "It pads wrongly for auto_pad: with the batch and the channels as sizes, or by VALID.",
         lambda d: "auto_pad" in d.attributes,
+    ),
+    Ruling(
+        REFERENCE,
+        "MaxPool AveragePool LpPool",
+        "A window longer than its input is outside the specification, and we follow onnxruntime.",
+        _overhangs,
+    ),
+    Ruling(
+        REFERENCE,
+        "AveragePool",
+        "It counts what hangs over the padding, which onnxruntime and PyTorch do not.",
+        lambda d: d.attributes.get("ceil_mode") and d.attributes.get("count_include_pad"),
     ),
     Ruling(REFERENCE, "GlobalMaxPool", "It assumes rank 4.", lambda d: d.operand(0).ndim != 4),
     Ruling(REFERENCE, "LRN", "It sums over as many channels as the batch has images."),
@@ -327,6 +346,15 @@ RULINGS = (
         "com.microsoft.QLinearAveragePool",
         "It counts what hangs over the padding, which AveragePool does not.",
         lambda d: d.attributes.get("ceil_mode") and d.attributes.get("count_include_pad"),
+    ),
+    Ruling(
+        RUNTIME,
+        "com.microsoft.QLinearAveragePool",
+        "SAME never crops, but it pads by a negative amount if a stride is longer than the window.",
+        lambda d: (
+            "SAME" in d.attributes.get("auto_pad", "")
+            and np.any(d.attributes.get("strides", 1) > np.array(d.attributes["kernel_shape"]) + 1)
+        ),
     ),
     Ruling(
         RUNTIME,

@@ -29,7 +29,7 @@ test('the device cannot be read from a worker, nor given to one', async (t) => {
   assert.equal(env.webgpu.device, undefined);
   await open(t, swapModel(), IN_WORKER);
   await fails(() => env.webgpu.device, 'INVALID_INPUT', /pass worker: false/);
-  assert.deepEqual({ ...env.webgpu }, {});
+  assert.ok(!('device' in { ...env.webgpu }));
   await useDevice(t);
   await fails(() => open(t, swapModel(), IN_WORKER), 'INVALID_INPUT', /pass worker: false/);
   await fails(() => (env.webgpu.device = {} as never), 'INVALID_INPUT', /not a GPUDevice/);

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { after, before, describe, test, type TestContext } from 'node:test';
-import { brotliCompressSync, constants } from 'node:zlib';
+import { brotliCompressSync } from 'node:zlib';
 
 import type { Browser } from 'playwright-core';
 
@@ -30,10 +30,9 @@ function packageFile(path: string): Buffer {
   return readFileSync(app.path(`node_modules/sanderling/dist${path}`));
 }
 
-/** Servers compress static files at the top quality, which saves a tenth more but takes long. */
+/** At the top quality, as static files are compressed. */
 function compressedSize(path: string): number {
-  const params = { [constants.BROTLI_PARAM_QUALITY]: 9 };
-  return brotliCompressSync(packageFile(path), { params }).length;
+  return brotliCompressSync(packageFile(path)).length;
 }
 
 function version(factor: number, validator = 'ETag'): Route {

@@ -19,7 +19,8 @@ test('the types resolve in every kind of project', async () => {
 test('installing it runs no script and brings no other package', async (t) => {
   const bare = await App.create();
   t.after(() => bare.remove());
-  const flags = '--offline --no-audit --ignore-scripts=false --foreground-scripts';
+  const flags =
+    '--offline --no-audit --ignore-scripts=false --foreground-scripts --loglevel notice';
   const output = await bare.shell(`npm install ${flags} "$1"`, app.path('sanderling.tgz'));
   assert.match(output, /^added 1 package/);
   const { packages } = JSON.parse(await bare.shell('cat package-lock.json'));

@@ -39,7 +39,7 @@ class BlockValues final : public ShaderOnlyOp {
 };
 
 std::string ReadWords(Term& term, int width) {
-  const std::string bound = term[0].Words(width);
+  std::string bound = term[0].Words(width);
   if (!bound.empty() || width > 1) return bound;
   return term.Function(1, "return dot($bytes(4 * i), vec4(1, 1 << 8, 1 << 16, 1 << 24));",
                        {{"bytes", term[0].At(4)}});

@@ -52,7 +52,7 @@ void Storage::BindOutput(size_t bytes) {
 
 std::string Storage::Reader(size_t operand, ElementType type, int width) {
   const std::string load = Load(type, width);
-  if (load.empty()) return load;
+  if (load.empty()) return "";
   const std::string access =
       OnElement(Format("in{}", operand), program_.operands[operand].parts, kVectorBytes, load);
   return source_.Function(WgslType(type, width), "let n = i / $count; $access",

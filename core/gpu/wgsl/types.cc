@@ -31,7 +31,7 @@ std::string Converted(std::string_view x, ElementType from, ElementType to) {
     const std::string wide = choose("{}", "float_of_long({})", "f32({})");
     return to == kFloat16 ? Format("unpack2x16float(half_bits({})).x", wide) : wide;
   }
-  const std::string wide = choose("int_of_float({})", "i32({}.x)", "{}");
+  std::string wide = choose("int_of_float({})", "i32({}.x)", "{}");
   if (to == kInt32) return wide;
   if (IsFloat(from) && BitWidth(to) < 8) {
     const int low = IsSignedInteger(to) ? -(1 << (BitWidth(to) - 1)) : 0;

@@ -55,8 +55,7 @@ Wire FromSizesOf(Builder& builder, const Wires& sources, const Fact& fact) {
     formula = Substitute(formula, symbol_of);
     if (formula.is_unknown()) return nullptr;
   }
-  return builder.Add<SizeFormulas>(inputs, fact.type(), fact.shape(), std::move(*formulas),
-                                   std::move(terms));
+  return builder.Add<SizeFormulas>(inputs, fact.type(), fact.shape(), *formulas, terms);
 }
 
 }  // namespace sanderling

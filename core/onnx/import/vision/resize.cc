@@ -22,7 +22,7 @@ Wire RoundedTo(Builder& builder, Wire x, ElementType type) {
   return CastTo(builder, x, type);
 }
 
-Wires AddResize(const SourceNode& node, ResizeOptions options, Wire region, Wire scales,
+Wires AddResize(const SourceNode& node, const ResizeOptions& options, Wire region, Wire scales,
                 Wire sizes) {
   Builder& builder = node.builder();
   const ElementType type = node.input(0)->fact.type();
@@ -33,7 +33,7 @@ Wires AddResize(const SourceNode& node, ResizeOptions options, Wire region, Wire
     working_type = fits_float32 ? ElementType::kFloat32 : ElementType::kFloat64;
   }
   const Wire x = ImplicitCastTo(builder, node.input(0), working_type);
-  const Wire y = builder.Add<Resize>({x, region, scales, sizes}, std::move(options));
+  const Wire y = builder.Add<Resize>({x, region, scales, sizes}, options);
   if (IsFloat(type) || working_type == type) return {ImplicitCastTo(builder, y, type)};
   return {RoundedTo(builder, y, type)};
 }
