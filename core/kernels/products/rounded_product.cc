@@ -26,6 +26,10 @@ constexpr size_t kTurn = 16;
 // Eight sums, two vectors of weights, their mask, an activation and a product fill V8's registers.
 constexpr size_t kTileRows = 4;
 
+// One row waits for memory, which one core reads about 1.5 times as fast in four distant places at
+// once as in one.
+constexpr size_t kStreams = 4;
+
 // The rows that pass by each panel in turn should stay in the second-level cache.
 constexpr size_t kBandBytes = 128 * 1024;
 
@@ -128,67 +132,90 @@ HWY_INLINE void AddTo(float* sums, F32x4 a, F32x4 b) {
   Store4(MultiplyAdd(a, b, Load4(sums)), sums);
 }
 
-// Adds `kRows` rows times one panel to `sums`. The rows' groups are interleaved.
+// Adds one group of each of `kRows` rows times `weights` to `sums`. `scales` is their block's
+// header.
 template <DotForm kForm, size_t kBits, size_t kRows>
-HWY_NOINLINE void MultiplyTile(const BlockFormat& format, const GroupFor<kForm>* group,
-                               const std::byte* panel, uint16_t mask_bits, float* sums) {
+HWY_INLINE void MultiplyGroup(const GroupFor<kForm>* group, const std::byte* weights,
+                              size_t group_bytes, const float* scales, hn::Vec128<uint16_t> mask,
+                              float* sums) {
   constexpr size_t kSteps = (kForm == kPairs ? 16 : 8) / kBits;
   constexpr size_t kLoads = kTurn * kBits / 32;
   constexpr size_t kVectorBytes = kLanes * sizeof(uint32_t);
+  I32x4 dots[kRows][2];
+  Unroll<kRows>([&](auto row) { dots[row][0] = dots[row][1] = hn::Set(kI32, group[row].start); });
+  const auto* words = reinterpret_cast<const std::byte*>(group->values);
+  const std::byte* const end = weights + group_bytes;
+#pragma clang loop unroll(disable)
+  do {
+    SANDERLING_OPAQUE(words);
+    SANDERLING_OPAQUE(weights);
+    Unroll<kLoads * kSteps>([&](auto i) SANDERLING_INLINE_LAMBDA {
+      const std::byte* pair = weights + i / kSteps * 2 * kVectorBytes;
+      const I32x4 left = Fields<kForm, kBits, i % kSteps>(pair, mask);
+      const I32x4 right = Fields<kForm, kBits, i % kSteps>(pair + kVectorBytes, mask);
+      Unroll<kRows>([&](auto row) SANDERLING_INLINE_LAMBDA {
+        int32_t bits = 0;
+        std::memcpy(&bits, words + row * sizeof(*group) + i * sizeof(bits), sizeof(bits));
+        const I32x4 word = hn::Set(kI32, bits);
+        dots[row][0] = Accumulate<kForm>(left, word, dots[row][0]);
+        if constexpr (kRows > 1) SANDERLING_PIN(dots[row][0]);
+        dots[row][1] = Accumulate<kForm>(right, word, dots[row][1]);
+        if constexpr (kRows > 1) SANDERLING_PIN(dots[row][1]);
+      });
+    });
+    words += kTurn * sizeof(group->values[0]);
+    weights += kTurn * kBits;
+  } while (weights != end);
+
+  SANDERLING_OPAQUE(sums);
+  Unroll<2 * kRows>([&](auto i) SANDERLING_INLINE_LAMBDA {
+    I32x4 dot = dots[i / 2][i % 2];
+    if constexpr (kForm == kNarrowQuads) dot = hn::SumsOf2(hn::BitCast(kI16, dot));
+    AddTo(sums + i * kLanes, hn::ConvertTo(kF32, dot),
+          Load4(scales + i % 2 * kLanes) * LoadSplat(&group[i / 2].scale));
+  });
+}
+
+// Likewise, what the zero points of a block take away.
+template <size_t kRows, class Value>
+HWY_INLINE void AddOffsets(size_t bits, const Group<Value>* group, const float* scales,
+                           float* sums) {
+  const F32x4 middle = Splat(static_cast<float>(1 << (bits - 1)));
+  Unroll<2 * kRows>([&](auto i) SANDERLING_INLINE_LAMBDA {
+    const float* scale = scales + i % 2 * kLanes;
+    AddTo(sums + i * kLanes, (middle - Load4(scale + kPanelColumns)) * Load4(scale),
+          LoadSplat(&group[i / 2].total));
+  });
+}
+
+// Adds `kRows` rows times `panel` to `sums`. The rows' groups are interleaved. One row may take
+// `count` panels, which lie `step` bytes apart.
+template <DotForm kForm, size_t kBits, size_t kRows>
+HWY_NOINLINE void MultiplyTile(const BlockFormat& format, const GroupFor<kForm>* group,
+                               const std::byte* panel, size_t count, size_t step,
+                               uint16_t mask_bits, float* sums) {
   const auto mask = hn::Set(kU16, mask_bits);
   const size_t group_bytes = GroupSize(format) * kBits;
   const size_t header_bytes = format.header_bytes();
   const size_t block_bytes = format.block_bytes();
-  const std::byte* header = panel;
+  const bool has_zero_points = format.has_zero_points;
   const std::byte* const end = panel + format.blocks() * block_bytes;
-  panel += header_bytes;
 #pragma clang loop unroll(disable)
-  for (; header != end; group += kRows) {
-    I32x4 dots[kRows][2];
-    Unroll<kRows>([&](auto row) { dots[row][0] = dots[row][1] = hn::Set(kI32, group[row].start); });
-    const auto* words = reinterpret_cast<const std::byte*>(group->values);
-    const std::byte* const group_end = panel + group_bytes;
+  for (size_t offset = header_bytes; panel != end; group += kRows) {
+    const std::byte* header = panel;
+    float* to = sums;
 #pragma clang loop unroll(disable)
     do {
-      SANDERLING_OPAQUE(words);
-      SANDERLING_OPAQUE(panel);
-      Unroll<kLoads * kSteps>([&](auto i) SANDERLING_INLINE_LAMBDA {
-        const std::byte* pair = panel + i / kSteps * 2 * kVectorBytes;
-        const I32x4 left = Fields<kForm, kBits, i % kSteps>(pair, mask);
-        const I32x4 right = Fields<kForm, kBits, i % kSteps>(pair + kVectorBytes, mask);
-        Unroll<kRows>([&](auto row) SANDERLING_INLINE_LAMBDA {
-          int32_t bits = 0;
-          std::memcpy(&bits, words + row * sizeof(*group) + i * sizeof(bits), sizeof(bits));
-          const I32x4 word = hn::Set(kI32, bits);
-          dots[row][0] = Accumulate<kForm>(left, word, dots[row][0]);
-          if constexpr (kRows > 1) SANDERLING_PIN(dots[row][0]);
-          dots[row][1] = Accumulate<kForm>(right, word, dots[row][1]);
-          if constexpr (kRows > 1) SANDERLING_PIN(dots[row][1]);
-        });
-      });
-      words += kTurn * sizeof(group->values[0]);
-      panel += kTurn * kBits;
-    } while (panel != group_end);
-
-    const auto* scales = reinterpret_cast<const float*>(header);
-    SANDERLING_OPAQUE(sums);
-    Unroll<2 * kRows>([&](auto i) SANDERLING_INLINE_LAMBDA {
-      I32x4 dot = dots[i / 2][i % 2];
-      if constexpr (kForm == kNarrowQuads) dot = hn::SumsOf2(hn::BitCast(kI16, dot));
-      AddTo(sums + i * kLanes, hn::ConvertTo(kF32, dot),
-            Load4(scales + i % 2 * kLanes) * LoadSplat(&group[i / 2].scale));
-    });
-    if (header_bytes > 2 * kVectorBytes) {
-      const F32x4 middle = Splat(static_cast<float>(1 << (format.bits - 1)));
-      Unroll<2 * kRows>([&](auto i) SANDERLING_INLINE_LAMBDA {
-        const float* scale = scales + i % 2 * kLanes;
-        AddTo(sums + i * kLanes, (middle - Load4(scale + kPanelColumns)) * Load4(scale),
-              LoadSplat(&group[i / 2].total));
-      });
-    }
-    if (panel == header + block_bytes) {
-      header = panel;
-      panel += header_bytes;
+      const auto* scales = reinterpret_cast<const float*>(header);
+      MultiplyGroup<kForm, kBits, kRows>(group, header + offset, group_bytes, scales, mask, to);
+      if (has_zero_points) AddOffsets<kRows>(format.bits, group, scales, to);
+      header += step;
+      to += kPanelColumns;
+    } while (kRows == 1 && to != sums + count * kPanelColumns);
+    offset += group_bytes;
+    if (offset == block_bytes) {
+      panel += block_bytes;
+      offset = header_bytes;
     }
   }
 }
@@ -231,20 +258,25 @@ void MultiplyIn(const BlockProduct& product) {
   const auto* rounded = reinterpret_cast<const GroupFor<kForm>*>(product.scratch);
   const size_t panel_bytes = format.blocks() * format.block_bytes();
   const size_t band = RoundUp(CeilDivide(kBandBytes, groups * sizeof(*rounded)), kTileRows);
-  const auto multiply_tile = [&](size_t row, size_t height, size_t panel) {
-    const size_t column = panel * kPanelColumns;
-    float sums[kTileRows * kPanelColumns];
-    for (size_t i = 0; i < 2 * height; ++i) {
-      Store4(product.bias ? Load4(product.bias + column + i % 2 * kLanes) : Splat(0),
+  // Several rows and one panel, or one row and `count` panels that are `gap` apart.
+  const auto multiply_tile = [&](size_t row, size_t panel, size_t count, size_t gap) {
+    const bool is_tall = TileRows(product, row) > 1;
+    const size_t parts = is_tall ? kTileRows : count;
+    const auto column_of = [&](size_t part) {
+      return (panel + (is_tall ? 0 : part * gap)) * kPanelColumns;
+    };
+    float sums[std::max(kTileRows, kStreams) * kPanelColumns];
+    for (size_t i = 0; i < 2 * parts; ++i) {
+      Store4(product.bias ? Load4(product.bias + column_of(i / 2) + i % 2 * kLanes) : Splat(0),
              sums + i * kLanes);
     }
-    (height == 1 ? MultiplyTile<kTileForm, kBits, 1>
-                 : MultiplyTile<kTileForm, kBits, kTileRows>)(format, rounded + row * groups,
-                                                              product.packed + panel * panel_bytes,
-                                                              mask, sums);
-    const size_t left = format.columns - column;
-    for (size_t i = 0; i < height; ++i) {
-      float* c = product.c + (row + i) * format.columns + column;
+    (is_tall ? MultiplyTile<kTileForm, kBits, kTileRows>
+             : MultiplyTile<kTileForm, kBits, 1>)(format, rounded + row * groups,
+                                                  product.packed + panel * panel_bytes, count,
+                                                  gap * panel_bytes, mask, sums);
+    for (size_t i = 0; i < parts; ++i) {
+      const size_t left = format.columns - column_of(i);
+      float* c = product.c + (row + (is_tall ? i : 0)) * format.columns + column_of(i);
       StoreFirst(Load4(sums + i * kPanelColumns), c, left);
       if (left > kLanes)
         StoreFirst(Load4(sums + i * kPanelColumns + kLanes), c + kLanes, left - kLanes);
@@ -253,11 +285,12 @@ void MultiplyIn(const BlockProduct& product) {
   const size_t cost = ItemCost({product.rows + 1, format.depth, kPanelColumns / 2});
   ParallelFor(format.panels(), cost, [&](size_t begin, size_t end, size_t) {
     const size_t column = begin * kPanelColumns;
+    const size_t gap = CeilDivide(end - begin, product.rows < kTileRows ? kStreams : 1);
     for (size_t first = 0; first < product.rows; first += band) {
       const size_t last = std::min(first + band, product.rows);
-      for (size_t panel = begin; panel < end; ++panel) {
+      for (size_t panel = begin; panel < begin + gap; ++panel) {
         for (size_t row = first; row < last; row += TileRows(product, row)) {
-          multiply_tile(row, TileRows(product, row), panel);
+          multiply_tile(row, panel, CeilDivide(end - panel, gap), gap);
         }
       }
       ApplyEpilogue(*product.epilogue,

@@ -32,6 +32,20 @@ TEST_CASE("large weights of 16 bits stay narrow, for one row and for many") {
   }
 }
 
+TEST_CASE("a tied embedding is gathered from the product's own weights") {
+  const Tensor weights = RandomTensor(kFloat16, {64, 2000}, 1, -1, 1);
+  const Tensor tokens = Int64s({2, 2}, {5, -1, 0, 5});
+  ModelWriter model;
+  const auto table = model.Constant(weights);
+  const auto rows = model.Add("Gather", {model.Add("Transpose", {table}), model.InputLike(tokens)});
+  model.Output(rows);
+  model.Output(model.Add("MatMul", {rows, table}));
+  const auto session = Load(model);
+  CHECK(session->Explain().find("[2000,64]") == std::string::npos);
+  ExpectEqual(Run(*session, {tokens})[0],
+              RunOperator("Gather", 13, {RunOperator("Transpose", 13, {weights}), tokens}));
+}
+
 TEST_CASE("every weight of 16 bits is read exactly: subnormal, infinite or NaN") {
   for (const ElementType type : {kFloat16, kBfloat16}) {
     std::vector<uint16_t> codes(1 << 16);

@@ -1,5 +1,6 @@
 // Operators that read, write or find elements by their indices.
 #include <cstdint>
+#include <numeric>
 #include <optional>
 
 #include "onnx/import/row.h"
@@ -11,6 +12,7 @@
 #include "ops/indexing/scatter.h"
 #include "ops/indexing/search.h"
 #include "ops/movement/expand.h"
+#include "ops/movement/transpose.h"
 #include "ops/movement/views.h"
 #include "ops/shapes/shape_queries.h"
 
@@ -63,6 +65,24 @@ Wires ImportScatter(const SourceNode& node, std::optional<int64_t> axis) {
       {Widened(builder, node.input(0)), node.input(1), Widened(builder, node.input(2))}, axis,
       combine);
   return {ImplicitCastTo(builder, result, node.input(0)->fact.type())};
+}
+
+// A decoder whose embedding is tied to its last product stores one table, and transposes it for the
+// Gather. Folding that would make a second.
+Wires ImportGather(const SourceNode& node) {
+  const Wire table = node.input(0);
+  const Fact& indices = node.input(1)->fact;
+  const auto* transpose = table->MadeBy<Transpose>();
+  if (transpose == nullptr || transpose->permutation() != Shape{1, 0} || node.Int("axis") != 0 ||
+      table->producer->input(0)->fact.constant() == nullptr || !indices.has_rank()) {
+    return node.Become<Gather>(node.Int("axis"));
+  }
+  Builder& builder = node.builder();
+  Shape order = Shape::Filled(indices.rank(), 0);
+  std::iota(order.begin(), order.end(), 1);
+  order.push_back(0);
+  return {
+      Permute(builder, builder.Add<Gather>({table->producer->input(0), node.input(1)}, 1), order)};
 }
 
 Wires ImportScatterElements(const SourceNode& node) {
@@ -142,7 +162,7 @@ constexpr ImportRow kRows[] = {
     {"Col2Im", ImportCol2Im},
     {"Compress", ImportCompress},
     {"EyeLike", ImportEyeLike},
-    {"Gather", [](const SourceNode& node) { return node.Become<Gather>(node.Int("axis")); }},
+    {"Gather", ImportGather},
     {"GatherElements",
      [](const SourceNode& node) { return node.Become<GatherElements>(node.Int("axis")); }},
     {"GatherND",
