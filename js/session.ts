@@ -163,23 +163,19 @@ export class InferenceSession {
     const options = (third ?? (fetches ? undefined : second) ?? {}) as RunOptions;
     const targets = (Array.isArray(fetches) ? undefined : fetches) as Outputs | undefined;
     const buffers = targets && this.#buffersAmong(targets, indices);
-    const hasTwins = this.#twins && !options.keep && !targets;
+    const hasTwins = signature.caches.length > 0 && this.#twins && !options.keep && !targets;
     const twins = hasTwins ? signature.caches.filter((index) => indices.includes(index)) : NONE;
     const { outputs } = await this.#execute(feeds, indices, options, { targets: buffers, twins });
     const values = indices.map((_, place) => fromWire(outputs[place], this.#engine));
-    for (const [place, index] of twins.entries()) {
+    twins.forEach((index, place) => {
       const kept = new KeptValue(this.#engine, outputs[indices.length + place] as WireKept);
       this.#twins?.add(values[indices.indexOf(index)] as Tensor, kept);
-    }
+    });
     if (this.#released) this.#twins?.keepOnly(NONE);
-    const entries: [string, Value][] = [];
-    for (const [place, index] of indices.entries()) {
-      const name = this.outputNames[index];
-      const target = targets?.[name];
-      if (target && !buffers?.has(index)) await copyInto(target, values[place] as Tensor, name);
-      entries.push([name, target || values[place]]);
-    }
-    return Object.fromEntries(entries);
+    const results = Object.fromEntries(
+      indices.map((index, place) => [this.outputNames[index], values[place]]),
+    );
+    return targets ? deliver(results, targets) : results;
   }
 
   /** Continues the token ids of `prompt` with a decoder. Leaving the loop stops the work. */
@@ -250,7 +246,7 @@ export class InferenceSession {
     feeds: Feeds,
     fetches: readonly number[],
     { signal, keep, transfer, activeLoraAdapters: adapters }: RunOptions,
-    { profile = false, ...particulars }: Partial<RunRequest>,
+    { profile = false, targets, twins, generation }: Partial<RunRequest>,
   ): Promise<RunResult> {
     this.#checkAlive();
     checkSignal(signal);
@@ -268,7 +264,9 @@ export class InferenceSession {
       fetches,
       keep: keep ? this.#signature.kept(keep) : NONE,
       profile,
-      ...particulars,
+      targets,
+      twins,
+      generation,
       // An adapter's tensors must outlive the run.
       transfer: Boolean(transfer) && !adapters?.length,
       threads: engine.beginRun(),
@@ -348,6 +346,17 @@ async function releaseModel(engine: PooledEngine, id: number): Promise<void> {
     // An engine that has stopped holds nothing.
   }
   engine.leave();
+}
+
+/** `outputs` with the caller's tensors in their places. Those on the GPU have been filled already. */
+async function deliver(outputs: Outputs<Value>, targets: Outputs): Promise<Outputs<Value>> {
+  for (const [name, output] of Object.entries(outputs)) {
+    const target = targets[name];
+    if (!target) continue;
+    if (target.location !== 'gpu-buffer') await copyInto(target, output as Tensor, name);
+    outputs[name] = target;
+  }
+  return outputs;
 }
 
 async function copyInto(target: Tensor, output: Tensor, name: string): Promise<void> {

@@ -109,7 +109,7 @@ std::unique_ptr<Session> Loader::CreateSession() {
   Session::State& state = *state_;
   state.info = state.model->info();
   for (const Port& input : state.info.inputs) state.fed.push_back(!input.has_default);
-  state.outputs_on_gpu = OutputsOnGpu(state.options, state.info);
+  if (state.device) state.outputs_on_gpu = OutputsOnGpu(state.options, state.info);
   state.feeds.resize(state.fed.size());
   state.Compile();
   for (size_t i = 0; i < state.info.outputs.size(); ++i) {

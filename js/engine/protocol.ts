@@ -68,8 +68,12 @@ export function replaceItems(
 }
 
 /** The values themselves, with each sequence's items in its place. */
-export function itemsOf(values: WireFeeds): WireValue[] {
-  return values.flatMap((it) => (it?.kind === 'sequence' ? itemsOf(it.items) : [it ?? null]));
+export function itemsOf(values: WireFeeds, items: WireValue[] = []): WireValue[] {
+  for (const value of values) {
+    if (value?.kind === 'sequence') itemsOf(value.items, items);
+    else items.push(value ?? null);
+  }
+  return items;
 }
 
 /** Checks that `target` can receive the output `name`. */
