@@ -174,15 +174,11 @@ void Placement::DropSmallRegions() {
   }
 }
 
-// New nodes get the next ids, so they are placed and expanded in their turn.
+// New nodes get the next ids, so they are expanded in their turn.
 void Placement::Expand() {
-  const size_t first_new = graph_.id_limit();
   for (size_t id = 0; id < graph_.id_limit(); ++id) {
-    reasons_.resize(graph_.id_limit());
     const Node* node = graph_.Find(id);
-    if (node == nullptr) continue;
-    if (id >= first_new) reasons_[id] = Obstacle(*node);
-    if (!is_on_gpu(*node)) continue;
+    if (node == nullptr || !is_on_gpu(*node)) continue;
     const Row& row = *RowOf(*node->op);
 
     Patch patch;
@@ -195,6 +191,11 @@ void Placement::Expand() {
     std::vector<size_t> touched;
     if (!is_valid || (!patch.empty() && !graph_.Apply(std::move(patch), touched))) {
       reasons_[id] = "its operands have no form on the GPU";
+    }
+    // At once, while all that they read has been placed.
+    while (reasons_.size() < graph_.id_limit()) {
+      const Node* added = graph_.Find(reasons_.size());
+      reasons_.push_back(added != nullptr ? Obstacle(*added) : "");
     }
   }
 }

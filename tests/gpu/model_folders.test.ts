@@ -7,8 +7,10 @@ import { readDataSets } from '../../js/testing/test_case.js';
 import { GpuCounter } from '../../tools/gpu/counter.js';
 import { locate } from '../../tools/locate.js';
 import { MODEL_FOLDERS } from '../model_folders.js';
-import { readFrom } from '../node/support/checks.js';
-import { useDevice } from './support/devices.js';
+import { open, readFrom } from '../node/support/checks.js';
+import { node, writeModel } from '../node/support/model_writer.js';
+import { Random } from '../node/support/random.js';
+import { IN_PLACE, useDevice } from './support/devices.js';
 import { createFrom, problemsOf } from './support/folders.js';
 import { placementOf } from './support/placement.js';
 
@@ -20,6 +22,33 @@ for (const folder of MODEL_FOLDERS) {
     assert.deepEqual(await problemsOf(session, folder), []);
   });
 }
+
+test('small values between expanded nodes stay on the GPU', async (t) => {
+  await useDevice(t);
+  const counter = new GpuCounter();
+  t.after(() => counter.stop());
+  const random = new Random(1);
+  const squeezeAndExcite = writeModel({
+    inputs: { x: 'float32[1,16,56,56]' },
+    initializers: { down: random.floats([4, 16, 1, 1]), up: random.floats([16, 4, 1, 1]) },
+    nodes: [
+      node('GlobalAveragePool', ['x'], 'means'),
+      node('Conv', ['means', 'down'], 'squeezed'),
+      node('Relu', ['squeezed'], 'active'),
+      node('Conv', ['active', 'up'], 'excited'),
+      node('Sigmoid', ['excited'], 'gains'),
+      node('Mul', ['x', 'gains'], 'scaled'),
+      node('DynamicQuantizeLinear', ['scaled'], ['bytes', 'scale', 'zero']),
+      node('DequantizeLinear', ['bytes', 'scale', 'zero'], 'y'),
+    ],
+    outputs: { y: '' },
+  });
+  const session = await open(t, squeezeAndExcite, IN_PLACE);
+  const { readBacks } = await counter.during(() =>
+    session.run({ x: random.floats([1, 16, 56, 56]) }),
+  );
+  assert.equal(readBacks, 1);
+});
 
 test('MiniLM crosses once, builds nothing when warm, and compiles nothing for a new length', async (t) => {
   await useDevice(t);
