@@ -21,14 +21,15 @@ USUAL_TOLERANCE = {"rtol": 1e-3, "atol": 1e-7}
 
 def encoded(value: object, declared: onnx.ValueInfoProto) -> bytes:
     """Returns the file for one input or output."""
-    if not isinstance(value, onnx.TensorProto):
-        value = {
-            "tensor_type": numpy_helper.from_array,
-            "sequence_type": numpy_helper.from_list,
-            "optional_type": numpy_helper.from_optional,
-            "map_type": numpy_helper.from_dict,
-        }[declared.type.WhichOneof("value")](value, declared.name)
-    return bytes(value.SerializeToString())
+    if isinstance(value, onnx.TensorProto):
+        return bytes(value.SerializeToString())
+    convert = {
+        "tensor_type": numpy_helper.from_array,
+        "sequence_type": numpy_helper.from_list,
+        "optional_type": numpy_helper.from_optional,
+        "map_type": numpy_helper.from_dict,
+    }[declared.type.WhichOneof("value")]
+    return bytes(convert(value, declared.name).SerializeToString())
 
 
 def write_values(

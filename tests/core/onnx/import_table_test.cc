@@ -29,12 +29,15 @@ So are these parts of onnxruntime's decoder layers.
 |---|---|
 | Attention, QAttention | `do_rotary`, `rotary_embedding_dim`, `past_present_share_buffer`, `past_sequence_length`, a mask of rank 4 |
 | MultiHeadAttention | `cache_indirection`, the output `qk` |
+| DecoderMaskedMultiHeadAttention | `beam_width`, `cache_indirection`, the output `qk`, a packed query |
 | GroupQueryAttention | `qk_output` |
 | RotaryEmbedding | a `scale` other than 1 |
 | LinearAttention | `state_window` |
 | CausalConvWithState | an `ndim` other than 1, `state_window`, and what the schema keeps for CUDA |
+| GatedDeltaNet | `cu_seqlens`, the capture of state updates, sizes of heads that are unknown at load |
 | GatedAdd | `gate_weight` |
-| MoE, QMoE | `use_sparse_mixer`, `swiglu_limit_after_activation`, `weights_prepacked`, weights other than integers of 2, 4 or 8 bits in QMoE |
+| MoE, QMoE | `use_sparse_mixer`, `swiglu_limit_after_activation`, `weights_prepacked` |
+| QMoE | also weights other than integers of 2, 4 or 8 bits |
 | MatMulNBits | `weight_prepacked`, a `g_idx` that is no constant |
 )";
 
