@@ -95,14 +95,16 @@ void Round(const BlockProduct& product, const float* from, size_t count, GroupFo
     }
   }
   sums += hn::Shuffle1032(sums);
-  const int32_t even = hn::ExtractLane(sums, 0);
-  const int32_t odd = hn::ExtractLane(sums, 1);
+  // A NaN rounds to any integer, so these may wrap. The scale then makes the result a NaN.
+  const uint32_t even = hn::ExtractLane(sums, 0);
+  const uint32_t odd = hn::ExtractLane(sums, 1);
   const bool is_centred = kForm == kSignedQuads && !has_nibbles;
-  const int32_t offset = is_centred ? 0 : -(1 << (product.format.bits - 1));
-  group.start = kForm == kNarrowQuads ? ((offset * even) & 0xFFFF) | ((offset * odd) << 16)
-                                      : offset * (even + odd);
+  const uint32_t offset = is_centred ? 0 : -(1u << (product.format.bits - 1));
+  group.start = static_cast<int32_t>(kForm == kNarrowQuads
+                                         ? ((offset * even) & 0xFFFF) | ((offset * odd) << 16)
+                                         : offset * (even + odd));
   group.scale = hn::GetLane(scale);
-  group.total = group.scale * static_cast<float>(even + odd);
+  group.total = group.scale * static_cast<float>(static_cast<int32_t>(even + odd));
 }
 
 // The weights that go with word `kStep` of the activations. Signed bytes are those with `mask`

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <catch2/catch_test_macros.hpp>
 #include <cmath>
 
@@ -59,6 +60,21 @@ TEST_CASE("activations of 8 bits give the same bits with every dot instruction a
       }
       ExpectEqual(weights.Times(a.Row(1).Reshaped({1, depth}), Rounding::k8Bits).Row(0),
                   rounded.Row(1));
+    }
+  }
+}
+
+TEST_CASE("an activation that is not finite spoils its own row and no other") {
+  const Weights weights({70, 5, 32, 4, true});
+  for (const Rounding rounding : {Rounding::k8Bits, Rounding::k16Bits}) {
+    for (const float spoiler : {NAN, INFINITY, -INFINITY}) {
+      const Tensor a = RandomFloats({2, 70}, 5);
+      const Tensor clean = weights.Times(a, rounding);
+      a.data<float>()[3] = spoiler;
+      const Tensor spoilt = weights.Times(a, rounding);
+      CHECK(std::none_of(spoilt.data<float>(), spoilt.data<float>() + 5,
+                         [](float value) { return std::isfinite(value); }));
+      ExpectEqual(spoilt.Row(1), clean.Row(1));
     }
   }
 }
