@@ -22,12 +22,11 @@ Price ByStrides(const Node& /*node*/) { return {.cost = 12}; }
 Price ByRuns(const Node& /*node*/) { return {.cost = 4}; }
 
 std::string ReadTranspose(Term& term, int width) {
-  const Shape& permutation = term.op<Transpose>().permutation();
+  const Shape permutation = SpelledOut(term.op<Transpose>().permutation(), term.rank());
   const Extents strides = StridesOf(term[0].sizes());
   Layout layout;
   for (size_t axis = 0; axis < term.rank(); ++axis) {
-    const size_t from = permutation.empty() ? term.rank() - 1 - axis : permutation[axis];
-    layout.Add(term.sizes()[axis], strides[from]);
+    layout.Add(term.sizes()[axis], strides[permutation[axis]]);
   }
   return layout.Read(term[0], width);
 }

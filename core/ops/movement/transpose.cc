@@ -19,13 +19,6 @@ Shape InOrder(size_t rank) {
   return axes;
 }
 
-Shape SpelledOut(const Shape& permutation, size_t rank) {
-  if (!permutation.empty()) return permutation;
-  Shape reversed = InOrder(rank);
-  std::ranges::reverse(reversed);
-  return reversed;
-}
-
 Shape ToChannelsLast(size_t rank) {
   Shape permutation = InOrder(rank);
   for (size_t axis = 1; axis + 1 < rank; ++axis)
@@ -75,6 +68,13 @@ Kernel Transpose::Prepare(const Inputs& in, const Facts& out) const {
     permuted.push_back(strides[axis]);
   }
   return ReadBox(in[0].type(), out[0].shape(), {permuted});
+}
+
+Shape SpelledOut(const Shape& permutation, size_t rank) {
+  if (!permutation.empty()) return permutation;
+  Shape reversed = InOrder(rank);
+  std::ranges::reverse(reversed);
+  return reversed;
 }
 
 int64_t AxisBefore(const Shape& permutation, int64_t axis) {

@@ -23,6 +23,8 @@ class Transpose final : public Op {
   Shape permutation_;
 };
 
+// `permutation`, or the reversal of `rank` axes if it is empty.
+Shape SpelledOut(const Shape& permutation, size_t rank);
 // The axis before a Transpose that is `axis` after it.
 int64_t AxisBefore(const Shape& permutation, int64_t axis);
 Ints AxesBefore(const Shape& permutation, Ints axes);

@@ -27,11 +27,9 @@ Wire IfSameShape(Match& m) { return SameShape(m[x]->fact, m.root()->fact) ? m[x]
 
 // Empty if it reverses an unknown number of axes.
 Shape PermutationOf(Wire transpose) {
-  Shape permutation = transpose->MadeBy<Transpose>()->permutation();
-  if (permutation.empty() && transpose->fact.has_rank()) {
-    for (auto axis = std::ssize(transpose->fact.dims()); axis-- > 0;) permutation.push_back(axis);
-  }
-  return permutation;
+  const Shape& permutation = transpose->MadeBy<Transpose>()->permutation();
+  const Fact& result = transpose->fact;
+  return result.has_rank() ? SpelledOut(permutation, result.rank()) : permutation;
 }
 
 Wire NeedlessTranspose(Match& m) {

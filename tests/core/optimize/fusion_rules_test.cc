@@ -159,6 +159,7 @@ TEST_CASE("Transposes sink until they cancel") {
 
   const Expression turned = Turned(Input<float>({3, "n"}), {1, 0});
   ExpectFires("sink-transpose", Of("Abs", turned));
+  ExpectFires("sink-transpose", Of("Abs", Of("Transpose", Input<float>({3, "n"}))));
   ExpectFires("sink-transpose", turned - Floats({3}, {1, 2, 3}) * Input<float>({}));
   ExpectDeclines("sink-transpose", {Of("Abs", turned), turned});
   ExpectDeclines("sink-transpose", turned + Input<float>({"n", 3}));

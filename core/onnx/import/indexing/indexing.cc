@@ -73,10 +73,8 @@ Wires ImportGather(const SourceNode& node) {
   const Wire table = node.input(0);
   const Fact& indices = node.input(1)->fact;
   const auto* transpose = table->MadeBy<Transpose>();
-  const bool swaps_constant = transpose != nullptr && table->fact.dims().size() == 2 &&
-                              transpose->permutation() != Shape{0, 1} &&
-                              table->producer->input(0)->fact.constant() != nullptr;
-  if (!swaps_constant || node.Int("axis") != 0 || !indices.has_rank()) {
+  if (transpose == nullptr || transpose->permutation() != Shape{1, 0} || node.Int("axis") != 0 ||
+      table->producer->input(0)->fact.constant() == nullptr || !indices.has_rank()) {
     return node.Become<Gather>(node.Int("axis"));
   }
   Builder& builder = node.builder();

@@ -105,6 +105,14 @@ Wires ImportPixelBlocks(const SourceNode& node, PixelBlocks::Direction direction
   })};
 }
 
+// The default order is spelled out if it can be, so that the two forms are optimised alike.
+Wires ImportTranspose(const SourceNode& node) {
+  const Fact& data = node.input(0)->fact;
+  const Shape permutation(node.IntList("perm"));
+  return node.Become<Transpose>(data.has_rank() ? SpelledOut(permutation, data.rank())
+                                                : permutation);
+}
+
 constexpr ImportRow kRows[] = {
     {"CenterCropPad", ImportCenterCropPad},
     {"Concat", [](const SourceNode& node) { return node.Become<Concat>(node.Int("axis", 1)); }},
@@ -139,8 +147,7 @@ constexpr ImportRow kRows[] = {
        return node.builder().AddNode(MakeOp<Squeeze>(), DataAndList(node, "axes"));
      }},
     {"Tile", ImportTile},
-    {"Transpose",
-     [](const SourceNode& node) { return node.Become<Transpose>(Shape(node.IntList("perm"))); }},
+    {"Transpose", ImportTranspose},
     {"Unsqueeze",
      [](const SourceNode& node) {
        return node.builder().AddNode(MakeOp<Unsqueeze>(), DataAndList(node, "axes"));
