@@ -12,17 +12,18 @@ import {
   type Measurement,
   RUN_TIME,
 } from './measurements.js';
-import { CLASSIFIERS, FLOAT_MODELS } from './model_names.js';
+import { CLASSIFIERS, FLOAT_MODELS, GROUPS } from './model_names.js';
 import type { EngineName } from './page/engines.js';
 import { printProfile } from './profile_report.js';
 import { openStage, tinyFolder } from './stage.js';
+import { printSweep } from './sweep/report.js';
 import { geometricMean, ratio, Table } from './table.js';
 import { modelFolder, otherBuild } from './user_paths.js';
 
 const USAGE = `npm run bench -- [OPTION...] [MODEL...]
 
 Races the engine in dist/ against onnxruntime-web. A MODEL is a folder in ONNX's backend-test
-layout, or a name in tools/models/model_set.py. Without any, it takes the float models of that set.
+layout, a name in tools/models/, or a group: ${Object.keys(GROUPS).join(', ')}. The default is float.
 
   --threads N   threads for both engines (1); more than one implies --worker
   --worker      run ours in its worker, as it does by default in an app
@@ -31,7 +32,8 @@ layout, or a name in tools/models/model_set.py. Without any, it takes the float 
   --litert      race LiteRT.js, on networks of the set that classify a picture
   --alone       race ours on one thread, to see what --threads gains
   --against DIR race the dist/ of another build of ours, with the same settings
-  --seconds N   how long to time each model (4)
+  --seconds N   how long to time each model (4), or each case of the sweep (0.2)
+  --sweep       race single operators: the lines of bench/sweep/cases.txt that contain a MODEL
   --cold        measure the time from a cold page to the first result
   --memory      measure how far loading raises the peak of memory (Chromium on Linux)
   --profile     print our time by operator and by shape, and race nothing
@@ -42,13 +44,14 @@ const { values: options, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     threads: { type: 'string', default: '1' },
-    seconds: { type: 'string', default: '4' },
+    seconds: { type: 'string' },
     against: { type: 'string' },
     ...{ worker: flag, plain: flag, firefox: flag, litert: flag, alone: flag },
-    ...{ cold: flag, memory: flag, profile: flag, help: flag },
+    ...{ cold: flag, memory: flag, profile: flag, sweep: flag, help: flag },
   },
 });
-const [threads, seconds] = [Number(options.threads), Number(options.seconds)];
+const threads = Number(options.threads);
+const seconds = Number(options.seconds ?? (options.sweep ? 0.2 : 4));
 
 const against = options.against && otherBuild(options.against);
 
@@ -86,9 +89,15 @@ async function tabulate(measurement: Measurement, paths: string[], context: Cont
   if (!process.exitCode) table.row(['Geometric mean', ratio(geometricMean(advantages))]);
 }
 
-async function main(): Promise<void> {
+function chosenPaths(): string[] {
+  if (options.sweep) return [locate('sweep')];
   const defaults = options.litert ? CLASSIFIERS : FLOAT_MODELS;
-  const paths = (positionals.length > 0 ? positionals : defaults).map(pathOf);
+  const models = positionals.flatMap((model) => GROUPS[model] ?? model);
+  return (models.length > 0 ? models : defaults).map(pathOf);
+}
+
+async function main(): Promise<void> {
+  const paths = chosenPaths();
   const tiny = tinyFolder();
   // A page's own thread may not wait for others, and a cold start is measured as an app has it.
   const worker = options.worker || options.cold || threads > 1;
@@ -98,7 +107,10 @@ async function main(): Promise<void> {
   try {
     const browser = `${options.firefox ? '' : 'Chromium '}${await stage.browser.version()}`;
     console.log(`${cpus()[0]?.model}, ${browser}, ${JSON.stringify({ peer, ...settings })}\n`);
-    if (options.profile) {
+    const context = { stage, peer, settings, seconds, tinyModel: urlOf(tiny) };
+    if (options.sweep) {
+      await printSweep(paths[0], positionals, context);
+    } else if (options.profile) {
       for (const path of paths) {
         const folder = await describe(path, { stage, settings });
         printProfile(
@@ -108,13 +120,7 @@ async function main(): Promise<void> {
       }
     } else {
       const measurement = options.cold ? COLD_START : options.memory ? LOAD_MEMORY : RUN_TIME;
-      await tabulate(measurement, paths, {
-        stage,
-        peer,
-        settings,
-        seconds,
-        tinyModel: urlOf(tiny),
-      });
+      await tabulate(measurement, paths, context);
     }
   } finally {
     await stage.close();

@@ -3,6 +3,7 @@
 locate.py program NAME                  chromium, firefox, webkit, xvfb or espeak
 locate.py model NAME                    a folder of the benchmark's set
 locate.py litert-model NAME             the same, with a conversion for LiteRT
+locate.py sweep                         the cases of the operator sweep
 locate.py decoder NAME                  a language model, with the tokens that it generates
 locate.py gguf                          a folder with SmolLM2 for llama.cpp
 locate.py wllama                        the modules and binaries of llama.cpp for browsers
@@ -26,7 +27,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import toolchain
-from models.model_set import require_decoder, require_gguf, require_litert_model, require_model
+from models import model_set
 from setup.system_programs import require_program
 
 
@@ -44,10 +45,11 @@ def photograph(file: str) -> Path:
 
 KINDS: dict[str, Callable[..., str | Path]] = {
     "program": require_program,
-    "model": require_model,
-    "litert-model": require_litert_model,
-    "decoder": require_decoder,
-    "gguf": require_gguf,
+    "model": model_set.require_model,
+    "litert-model": model_set.require_litert_model,
+    "sweep": model_set.require_sweep,
+    "decoder": model_set.require_decoder,
+    "gguf": model_set.require_gguf,
     "wllama": lambda: toolchain.WLLAMA.require() / "node_modules/@wllama/wllama/esm",
     "genai-python": lambda: toolchain.MODEL_BUILDER.program("python"),
     "onnxruntime-python": lambda: toolchain.ONNXRUNTIME.program("python"),

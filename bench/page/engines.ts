@@ -15,7 +15,10 @@ export interface Settings {
 }
 
 /** Runs the model on the feeds that it was opened with. */
-export type Run = () => Promise<Record<string, unknown>>;
+export interface Run {
+  (fetches?: string[]): Promise<Record<string, unknown>>;
+  release?(): Promise<void>;
+}
 type Open = (folder: string, feeds: Feeds, settings: Settings) => Promise<Run>;
 
 // With the path in a variable, the bundler leaves the import to the browser.
@@ -57,10 +60,15 @@ export function openSession(folder: string, settings: Settings) {
   return openModel('sanderling', `${folder}model.onnx`, settings);
 }
 
+function runOf(session: Sanderling.InferenceSession, feeds: Sanderling.Feeds): Run {
+  const run = (fetches?: string[]) => (fetches ? session.run(feeds, fetches) : session.run(feeds));
+  return Object.assign(run, { release: () => session.release() });
+}
+
 function ourBuild(engine: OnnxEngine): Open {
   return async (folder, feeds, settings) => {
     const session = await openModel(engine, `${folder}model.onnx`, settings);
-    return () => session.run(feeds);
+    return runOf(session, feeds);
   };
 }
 
@@ -78,7 +86,7 @@ const onnxruntime: Open = async (folder, feeds, settings) => {
       new Tensor(type as 'float32', data as Float32Array, dims),
     ]),
   );
-  return () => session.run(tensors);
+  return runOf(session, tensors);
 };
 
 // For networks from one picture to one tensor. The picture is put in its layout beforehand.

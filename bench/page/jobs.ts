@@ -1,49 +1,14 @@
 // What bench/stage.ts can ask of the page. Arguments and results are JSON.
-import type { TensorLike } from 'sanderling';
-
-import {
-  checkOutputs,
-  type Declarations,
-  fetchFrom,
-  readDataSets,
-  readTolerance,
-} from '../../js/testing/test_case.js';
-import { ENGINES, type EngineName, openSession, type Run, type Settings } from './engines.js';
-import { bestProfile } from './profiling.js';
+import { type Folder, openChecked } from './checked_runs.js';
+import { ENGINES, type EngineName, type Run, type Settings } from './engines.js';
 import { timeInTurns } from './timing.js';
 
+export { describe, type Folder, profile } from './checked_runs.js';
 export { openSpeaker, speak, surprise } from './decoding_jobs.js';
-
-/** A model with its data, described so that a page can read the data before it has any engine. */
-export interface Folder extends Declarations {
-  url: string;
-}
+export { raceCase } from './sweep_jobs.js';
 
 // Idle threads spin for a moment before they sleep, on cores that the next engine needs.
 const SPIN_MILLISECONDS = 100;
-
-export async function describe(url: string, settings: Settings): Promise<Folder> {
-  const { inputMetadata, outputMetadata } = await openSession(url, settings);
-  return { url, inputMetadata, outputMetadata };
-}
-
-async function firstDataSet(folder: Folder) {
-  const [dataSet] = await readDataSets(fetchFrom(folder.url), folder);
-  if (!dataSet) throw new Error('there is no test_data_set_0');
-  return { dataSet, feeds: dataSet.inputs as Record<string, TensorLike> };
-}
-
-/** Opens the model in `engine`, and throws unless its first result is right. */
-async function openChecked(engine: EngineName, folder: Folder, settings: Settings) {
-  const { dataSet, feeds } = await firstDataSet(folder);
-  const start = performance.now();
-  const run = await ENGINES[engine](folder.url, feeds, settings);
-  const outputs = await run();
-  const milliseconds = performance.now() - start;
-  const [fault] = checkOutputs(outputs, dataSet, await readTolerance(fetchFrom(folder.url)));
-  if (fault) throw new Error(`${engine} is wrong: ${fault}`);
-  return { run, milliseconds };
-}
 
 /** The time of one run in each engine. */
 export async function race(
@@ -67,10 +32,4 @@ const kept: Run[] = [];
 /** Loads a model without running it, and keeps it. */
 export async function load(engine: EngineName, url: string, settings: Settings): Promise<void> {
   kept.push(await ENGINES[engine](url, {}, settings));
-}
-
-/** Our nodes, each with its best time in about `seconds` of runs. */
-export async function profile(folder: Folder, settings: Settings, seconds: number) {
-  const { feeds } = await firstDataSet(folder);
-  return bestProfile(await openSession(folder.url, settings), feeds, seconds);
 }

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import toolchain
 from commands import ROOT, announce, locked, run
+from models.published import PUBLISHED
 
 MODELS = toolchain.CACHE / "models"
 SCRIPTS = ROOT / "tools" / "models" / "scripts"
@@ -47,7 +48,7 @@ DERIVED = {
     "kokoro": ["--download", KOKORO, "onnx/model.onnx", "--phonemes", "20", "--pin", KOKORO_PHASE],
     "mobilenet_v2_qdq": ["--quantize", str(MODELS / "mobilenet_v2/model.onnx"), *INT8_TOLERANCE],
 }
-NAMES = (*EXPORTED, *DERIVED)
+NAMES = (*EXPORTED, *DERIVED, *PUBLISHED)
 
 SMOLLM2 = "HuggingFaceTB/SmolLM2-135M-Instruct"
 # The decoders of scripts/build_decoder.py, with their options for onnxruntime-genai's builder.
@@ -99,8 +100,17 @@ def _make_model(name: str, folder: Path) -> None:
     folder.mkdir(parents=True)
     if name in EXPORTED:
         run(toolchain.PYTORCH.program("python"), SCRIPTS / "export.py", name, folder / "model.onnx")
-    python = toolchain.ONNXRUNTIME.program("python")
-    run(python, SCRIPTS / "complete_folder.py", folder, *DERIVED.get(name, []))
+    arguments = DERIVED.get(name, [])
+    if model := PUBLISHED.get(name):
+        arguments = [*model.arguments(), *(INT8_TOLERANCE if model.is_quantized else [])]
+    run(toolchain.ONNXRUNTIME.program("python"), SCRIPTS / "complete_folder.py", folder, *arguments)
+
+
+def require_sweep() -> Path:
+    """Returns a folder that has one for each case of the operator sweep, and index.json."""
+    folder, python = MODELS / "sweep", toolchain.ONNXRUNTIME.program("python")
+    run(python, SCRIPTS / "write_sweep.py", ROOT / "bench" / "sweep" / "cases.txt", folder)
+    return folder
 
 
 def require_decoder(name: str) -> Path:

@@ -22,6 +22,8 @@ OPENING_TOKEN, CLOSING_TOKEN, WORD_TOKENS = 101, 102, (2000, 30000)
 # Ids that both Piper and Kokoro give to letters.
 LETTER_PHONEMES = (43, 68)
 
+FLOAT_TOLERANCE = {"rtol": 1e-3, "atol": 1e-5, "scaled": 5e-4}
+
 
 def open_session(model: Path) -> onnxruntime.InferenceSession:
     """Returns a session that runs the graph as it is written."""
@@ -37,6 +39,29 @@ def noise(session: onnxruntime.InferenceSession, random: np.random.Generator) ->
     return {
         feed.name: random.standard_normal(feed.shape, np.float32) for feed in session.get_inputs()
     }
+
+
+def draw(kind: Any, shape: list[int], limits: str | None, random: np.random.Generator) -> Any:
+    """Returns an array that is uniform within `limits`, such as "0..255", or else noise."""
+    if kind.kind == "f" and not limits:
+        return random.standard_normal(shape).astype(kind)
+    low, high = map(float, (limits or ("0..1" if kind.kind == "b" else "0..99")).split(".."))
+    if kind.kind == "f":
+        return random.uniform(low, high, shape).astype(kind)
+    return random.integers(low, high, shape, endpoint=True).astype(kind)
+
+
+def described(
+    session: onnxruntime.InferenceSession, descriptions: list[str], random: np.random.Generator
+) -> Feeds:
+    """Returns a feed for each input in turn, from descriptions such as "1x3x8x8:0..255"."""
+    feeds = {}
+    for feed, description in zip(session.get_inputs(), descriptions):
+        sizes, _, limits = description.partition(":")
+        code = onnx.TensorProto.DataType.Value(feed.type.removeprefix("tensor(")[:-1].upper())
+        shape = [int(size) for size in sizes.split("x") if size]
+        feeds[feed.name] = draw(onnx.helper.tensor_dtype_to_np_dtype(code), shape, limits, random)
+    return feeds
 
 
 def texts(batch: int, length: int, random: np.random.Generator) -> Feeds:
@@ -105,19 +130,21 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--download", nargs=2, metavar=("REPOSITORY", "FILE"))
+    parser.add_argument("--copy", type=Path, metavar="MODEL")
+    parser.add_argument("--feeds", nargs="+", metavar="SHAPE:LOW..HIGH")
     parser.add_argument("--quantize", type=Path, metavar="FLOAT_MODEL", help="to int8, as QDQ")
     parser.add_argument("--texts", nargs="+", default=[], metavar="BATCHxLENGTH")
     parser.add_argument("--pin", metavar="VALUE", help="make a constant of a noisy value")
     parser.add_argument("--phonemes", type=int, metavar="COUNT")
-    parser.add_argument(
-        "--scaled", type=float, default=5e-4, help="tolerance, relative to the largest output"
-    )
+    parser.add_argument("--scaled", type=float, help="tolerance, relative to the largest output")
     arguments = parser.parse_args()
 
     model = arguments.folder / "model.onnx"
     random = np.random.default_rng(0)
     if arguments.download:
         shutil.copyfile(hf_hub_download(*arguments.download), model)
+    if arguments.copy:
+        shutil.copyfile(arguments.copy, model)
     if arguments.quantize:
         calibration = Calibration(arguments.quantize, random)
         quantization.quantize_static(arguments.quantize, model, calibration, per_channel=True)
@@ -127,6 +154,8 @@ def main() -> None:
     data_sets = [texts(int(batch), int(length), random) for batch, _, length in shapes]
     if arguments.phonemes:
         data_sets.append(phonemes(session, arguments.phonemes, random))
+    if arguments.feeds:
+        data_sets.append(described(session, arguments.feeds, random))
     if arguments.pin:
         pin(model, arguments.pin, data_sets[0])
         session = open_session(model)
@@ -134,7 +163,7 @@ def main() -> None:
         data_set = arguments.folder / f"test_data_set_{index}"
         write_tensors(data_set, "input", feeds)
         write_outputs(data_set, session, feeds)
-    tolerance = {"rtol": 1e-3, "atol": 1e-5, "scaled": arguments.scaled}
+    tolerance = {**FLOAT_TOLERANCE, "scaled": arguments.scaled or FLOAT_TOLERANCE["scaled"]}
     (arguments.folder / "data.json").write_text(json.dumps(tolerance))
 
 
