@@ -1,17 +1,19 @@
 // Builds the demo into static files, from web_demo/ and the package in dist/.
-import { cp, rm } from 'node:fs/promises';
+import { readFileSync } from 'node:fs';
+import { cp, rm, writeFile } from 'node:fs/promises';
 
 import { build } from 'esbuild';
 
 import { ROOT } from '../locate.js';
 
+const PUBLIC = `${ROOT}web_demo/public`;
 const PEER_FILES = ['ort.wasm.bundle.min.mjs', 'ort-wasm-simd-threaded.wasm'];
 
-/** Returns the folder of the site. */
-export async function buildDemo(): Promise<string> {
-  const site = `${ROOT}build/demo`;
+/** Replaces the folder `site`, and returns it. */
+export async function buildDemo(site = `${ROOT}build/demo`): Promise<string> {
   await rm(site, { recursive: true, force: true });
-  await cp(`${ROOT}web_demo/public`, site, { recursive: true });
+  await cp(PUBLIC, site, { recursive: true, filter: (file) => !file.endsWith('.html') });
+  await writeFile(`${site}/index.html`, assemble('index.html'));
   // The page's import map names this folder.
   await cp(`${ROOT}dist`, `${site}/sanderling`, { recursive: true });
   for (const file of PEER_FILES) {
@@ -26,4 +28,10 @@ export async function buildDemo(): Promise<string> {
     external: ['sanderling'],
   });
   return site;
+}
+
+/** The text of `file`, with the file that each `<!-- include NAME -->` names in its place. */
+function assemble(file: string): string {
+  const text = readFileSync(`${PUBLIC}/${file}`, 'utf8');
+  return text.replace(/<!-- include (\S+) -->/g, (_, name: string) => assemble(name));
 }

@@ -3,6 +3,7 @@ import { startDigit } from './digit/tab.js';
 import { find } from './elements.js';
 import { startModel } from './model/tab.js';
 import { startPicture } from './picture/tab.js';
+import { offerGpu } from './provider.js';
 import { startSearch } from './search/tab.js';
 
 const TABS = { digit: startDigit, search: startSearch, picture: startPicture, model: startModel };
@@ -33,3 +34,4 @@ for (const [index, [name, start]] of Object.entries(TABS).entries()) {
   });
 }
 show(NAMES.find((name) => location.hash === `#${name}`) ?? 'digit');
+void offerGpu();
