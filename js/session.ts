@@ -12,6 +12,7 @@ import type {
 } from './engine/protocol.js';
 import { env } from './env.js';
 import { SanderlingError } from './errors.js';
+import { FeedMemory } from './feed_memory.js';
 import { generate, type GenerateOptions, type Tokens } from './generation.js';
 import { KeptValue } from './kept_value.js';
 import { loadModel } from './loading/load_model.js';
@@ -73,7 +74,8 @@ export class InferenceSession {
   readonly #id: number;
   readonly #signature: Signature;
   /** Undefined if they would count against a limit, or spare no copy. */
-  #twins: Twins | undefined;
+  readonly #twins: Twins | undefined;
+  readonly #feedMemory: FeedMemory;
   /** Settles when the runs that had to wait for a feed have been submitted. */
   #submissions: Promise<unknown> | undefined;
   #released: Promise<void> | undefined;
@@ -83,12 +85,16 @@ export class InferenceSession {
     id: number,
     info: ModelInfo,
     adapter?: AdapterDescription,
+    hasLimit = false,
   ) {
     if (!info) throw invalidInput('a session is made by InferenceSession.create(), not by new');
     markOriginal(this);
     this.#engine = engine;
     this.#id = id;
     this.#signature = new Signature(info);
+    const mayKeepSpares = !hasLimit && !adapter;
+    if (mayKeepSpares) this.#twins = new Twins();
+    this.#feedMemory = new FeedMemory(engine, mayKeepSpares);
     this.inputMetadata = info.inputs.filter((port) => !port.hasDefault).map(valueMetadata);
     this.outputMetadata = info.outputs.map(valueMetadata);
     this.inputNames = this.inputMetadata.map(({ name }) => name);
@@ -134,9 +140,7 @@ export class InferenceSession {
     try {
       const info = await loadModel(engine, id, model, { ...settings, gpu }, options);
       const outcome = gpu && (await settleGpu(engine, id, options));
-      const session = new InferenceSession(engine, id, info, outcome?.adapter);
-      if (!options.memoryLimit && !outcome?.adapter) session.#twins = new Twins();
-      return session;
+      return new InferenceSession(engine, id, info, outcome?.adapter, Boolean(options.memoryLimit));
     } catch (error) {
       await releaseModel(engine, id);
       return engine.blame(error);
@@ -210,6 +214,7 @@ export class InferenceSession {
   /** Frees the model once its pending runs have ended. Outputs stay valid, kept ones too. */
   release(): Promise<void> {
     this.#twins?.keepOnly(NONE);
+    this.#feedMemory.release();
     const release = () => releaseModel(this.#engine, this.#id);
     return (this.#released ??= this.#submissions?.then(release) ?? release());
   }
@@ -296,7 +301,7 @@ export class InferenceSession {
       request = await copying;
       throwIfAborted(signal);
     }
-    return submitRun(engine, request);
+    return submitRun(engine, request, this.#feedMemory);
   }
 }
 

@@ -2,19 +2,25 @@
 
 import { copyFeeds, replaceItems } from './engine/protocol.js';
 import type { RunRequest, RunResult, WireTensor, WireValue } from './engine/protocol.js';
+import type { FeedMemory } from './feed_memory.js';
 import type { KeptValue } from './kept_value.js';
 import { buffersOf } from './workers/messages.js';
 import type { PooledEngine } from './workers/pool.js';
 
 /** The feeds are read before this returns. */
-export function submitRun(engine: PooledEngine, request: RunRequest): Promise<RunResult> {
-  const { connection } = engine;
-  if (!engine.inWorker) return connection.call('run', [request]);
-  if (request.transfer) return connection.call('run', [request], buffersOf(request.feeds));
+export function submitRun(
+  { connection, inWorker }: PooledEngine,
+  request: RunRequest,
+  memory: FeedMemory,
+): Promise<RunResult> {
+  if (!inWorker) return connection.call('run', [request]);
+  const send = (given: RunRequest) => connection.call('run', [given], buffersOf(given.feeds));
   // A message would copy a view's whole buffer, and would share a shared one. Copying here and
   // handing the copy over also costs one pass over the data, where cloning costs two.
-  const feeds = copyFeeds(request.feeds);
-  return connection.call('run', [{ ...request, feeds, transfer: true }], buffersOf(feeds));
+  return (
+    connection.runAtOnce?.(request) ??
+    (request.transfer ? send(request) : memory.submit(request, send))
+  );
 }
 
 /** The same request with copies in place of the `foreign` tensors, which other engines keep. */

@@ -86,6 +86,8 @@ void Executor::Start(std::vector<Value>& inputs, bool profile) {
   Enter(main_, inputs);
 }
 
+void Executor::DropArena() { arena_ = std::make_unique<Buffer>(0); }
+
 void Executor::Reset() {
   if (is_complete_) ClearEnds(main_);
   passed_.clear();
@@ -147,7 +149,7 @@ void Executor::ChoosePlan(Frame& frame, size_t position) {
     // With room to spare, for shapes that grow a little with each run. Nothing lives in it now.
     const size_t size =
         std::max(plan.arena_bytes, std::min(arena_->size() + arena_->size() / 8, kMaxBufferBytes));
-    arena_ = std::make_unique<Buffer>(0);
+    DropArena();
     arena_ = pool_.Allocate(size);
   }
   plan.Bind(arena_->data());

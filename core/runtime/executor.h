@@ -25,6 +25,8 @@ class Executor {
   const Value& output(size_t index) const { return main_.slots[main_.outputs[index]].value; }
   // Lets go of the values of the run, complete or not.
   void Reset();
+  // Frees the memory that one run leaves for the next. Not during a run.
+  void DropArena();
 
   // Its instructions hold what the last profiled run measured.
   const Routine& routine() const { return main_; }

@@ -102,6 +102,9 @@ void Session::State::Start(Run run) {
   is_profiling = run.profile;
   if (run.profile) {
     profiled = executor;
+    // What earlier runs have left for later ones is not this run's memory.
+    for (const Program& other : programs) other.executor->DropArena();
+    pool.DropIdle();
     account->peak = account->used;
   }
   if (device) device->BeginRun(run.profile, std::move(run.outputs_on_gpu), run.owns_caches);

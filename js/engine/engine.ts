@@ -1,4 +1,5 @@
 import { host } from '#host';
+import type { NumericData, Typed } from '../element_types.js';
 import { SanderlingError } from '../errors.js';
 import type { GpuSession } from '../gpu/session.js';
 import type { SessionHandle, ThreadWorker } from './binding.js';
@@ -15,6 +16,7 @@ import type {
   RunRequest,
   RunResult,
   WireHeld,
+  WireKept,
   WireTensor,
   WireValue,
 } from './protocol.js';
@@ -158,6 +160,11 @@ export class Engine {
     } finally {
       this.#instance.binding.clearStack();
     }
+  }
+
+  /** Keeps a tensor for a session, whose elements another thread writes to shared memory. */
+  reserve(id: number, typed: Typed): { wire: WireKept; data: NumericData } {
+    return this.#stack.reserve(typed, find(this.#sessions, id).handle);
   }
 
   /** With `isInUse`, the app may still have the tensor's GPUBuffer. */

@@ -183,6 +183,8 @@ export interface RunRequest {
   readonly profile: boolean;
   /** Whether the caller has given up the buffers of the feeds. */
   readonly transfer: boolean;
+  /** A buffer under the feeds, which a worker sends back with the result. */
+  readonly parcel?: ArrayBuffer;
   /** Makes the run that of a generation's next token. */
   readonly generation?: { readonly id: number; readonly start?: GenerationStart };
 }
@@ -192,6 +194,7 @@ export interface RunResult {
   /** JSON. */
   readonly profile?: string;
   readonly token?: number;
+  readonly parcel?: ArrayBuffer;
 }
 
 /** Which wasm file: `SIMD-POOL`. */

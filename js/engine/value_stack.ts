@@ -1,5 +1,5 @@
 import { countOf, LAYOUTS, TYPE_OF_CODE } from '../element_types.js';
-import type { ArrayClass, NumericData } from '../element_types.js';
+import type { ArrayClass, NumericData, Typed } from '../element_types.js';
 import { SanderlingError } from '../errors.js';
 import type { KeptHandle, SessionHandle } from './binding.js';
 import type { Instance } from './instance.js';
@@ -85,6 +85,18 @@ export class ValueStack {
     return { kind: 'kept', id, type: TYPE_OF_CODE[header[TYPE]], dims: readDims(header) };
   }
 
+  /** Makes a tensor that stays in the engine, and gives it with its unwritten elements. */
+  reserve(typed: Typed, session: SessionHandle): { wire: WireKept; data: NumericData } {
+    const { array } = LAYOUTS[typed.type];
+    try {
+      const start = this.#pushEmpty(typed, session) / array.BYTES_PER_ELEMENT;
+      const end = start + countOf(typed.dims);
+      return { wire: this.keep(), data: this.#instance.view(array, end).subarray(start, end) };
+    } finally {
+      this.#instance.binding.clearStack();
+    }
+  }
+
   dispose(id: number): void {
     this.#kept.get(id)?.delete();
     this.#kept.delete(id);
@@ -103,15 +115,21 @@ export class ValueStack {
     return this.#header;
   }
 
-  #pushTensor({ type, dims, data }: WireTensor, session: SessionHandle): void {
-    const instance = this.#instance;
-    const { code, bits, array } = LAYOUTS[type];
+  /** Gives the address of the elements. */
+  #pushEmpty({ type, dims }: Typed, session: SessionHandle): number {
     const header = this.#header;
-    header[TYPE] = code;
+    header[TYPE] = LAYOUTS[type].code;
     header[RANK] = dims.length;
     // Sizes past the header's end are dropped, and the engine refuses the rank.
     for (let axis = 0; axis < dims.length; axis++) header[SIZES + axis] = dims[axis];
-    const address = instance.checked(instance.binding.pushTensor(session));
+    return this.#instance.checked(this.#instance.binding.pushTensor(session));
+  }
+
+  #pushTensor(tensor: WireTensor, session: SessionHandle): void {
+    const instance = this.#instance;
+    const { type, data } = tensor;
+    const { bits, array } = LAYOUTS[type];
+    const address = this.#pushEmpty(tensor, session);
     if (Array.isArray(data)) {
       data.forEach((text, index) => {
         instance.stage(this.#encoder.encode(text));

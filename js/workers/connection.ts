@@ -3,12 +3,13 @@ import { throwIfAborted } from '../abortable.js';
 import type { ThreadWorker } from '../engine/binding.js';
 import { invoke, type Caller, type Method, type Result } from '../engine/calls.js';
 import { Engine } from '../engine/engine.js';
-import type { EngineSetup, ModelInfo } from '../engine/protocol.js';
+import type { EngineSetup, ModelInfo, RunRequest, RunResult } from '../engine/protocol.js';
 import { startThread } from '../engine/threads.js';
 import { SanderlingError } from '../errors.js';
 import type { HostWorker } from '../hosts/host.js';
 import type { LoadJob, Notice } from '../loading/model_loader.js';
 import { reasonOf } from '../messages.js';
+import { Mailbox, PATIENCE_MILLISECONDS } from './mailbox.js';
 import type { ForThread, News, Reply, Request } from './messages.js';
 
 type Listener = (notice: Notice) => void;
@@ -24,6 +25,9 @@ export abstract class Connection implements Caller {
 
   /** Has the worker load a model by itself. It begins before the engine has started. */
   download?(job: LoadJob, notify: Listener, signal?: AbortSignal): Promise<ModelInfo>;
+
+  /** Takes a run without a message if it can, and reads its feeds before it returns. */
+  runAtOnce?(request: RunRequest): Promise<RunResult> | undefined;
 
   /** Resolves when the engine takes calls. */
   abstract start(setup: EngineSetup): Promise<void>;
@@ -88,6 +92,9 @@ export class WorkerConnection extends Connection {
   #setup: EngineSetup | undefined;
   #started = false;
   #lastId = 0;
+  #mailbox: Mailbox | undefined;
+  /** When the last run began. */
+  #lastRun = -Infinity;
 
   override open(workerUrl: string): void {
     const onDeath = (reason: string) =>
@@ -116,7 +123,22 @@ export class WorkerConnection extends Connection {
     args: Parameters<Engine[M]>,
     transfer: ArrayBuffer[] = [],
   ): Promise<Result<M>> {
-    return this.#send({ id: ++this.#lastId, method, args }, transfer) as Promise<Result<M>>;
+    const request = { id: ++this.#lastId, method, args };
+    const mailbox = method === 'run' && this.#isInTightLoop() && (this.#mailbox ??= new Mailbox());
+    const message = mailbox ? { ...request, mailbox: mailbox.memory } : request;
+    return this.#send(message, transfer) as Promise<Result<M>>;
+  }
+
+  override runAtOnce(request: RunRequest): Promise<RunResult> | undefined {
+    // It must not overtake a message.
+    if (!this.#mailbox || this.#pending.size > 0 || this.stopped) return undefined;
+    const start = performance.now();
+    const result = this.#mailbox.ask(request);
+    if (result === 'unasked') return undefined;
+    this.#lastRun = start;
+    return result === 'later'
+      ? (this.#expect(-request.id) as Promise<RunResult>)
+      : Promise.resolve(result);
   }
 
   override async download(
@@ -156,18 +178,28 @@ export class WorkerConnection extends Connection {
     this.#pending.clear();
   }
 
+  /** Notes that a run begins, and tells whether the last one was short and has only just ended. */
+  #isInTightLoop(): boolean {
+    const [last, now] = [this.#lastRun, performance.now()];
+    this.#lastRun = now;
+    const isTight = now - last < PATIENCE_MILLISECONDS && this.#pending.size === 0;
+    return isTight && host.allowsThreads(true) && host.cores() > 1;
+  }
+
   #send(request: Request, transfer: ArrayBuffer[], notify?: Listener): Promise<unknown> {
-    return new Promise((resolve, reject) => {
-      if (!this.#worker) throw this.stopped;
-      try {
-        this.#worker.post(request, transfer);
-      } catch (cause) {
-        const message = `the data cannot be sent to the engine's worker (${reasonOf(cause)})`;
-        throw new SanderlingError('INVALID_INPUT', message, { cause });
-      }
-      if (this.#pending.size === 0) this.#worker.keepAlive(true);
-      this.#pending.set(request.id, { resolve, reject, notify });
-    });
+    if (!this.#worker) return Promise.reject(this.stopped);
+    try {
+      this.#worker.post(request, transfer);
+    } catch (cause) {
+      const message = `the data cannot be sent to the engine's worker (${reasonOf(cause)})`;
+      return Promise.reject(new SanderlingError('INVALID_INPUT', message, { cause }));
+    }
+    return this.#expect(request.id, notify);
+  }
+
+  #expect(id: number, notify?: Listener): Promise<unknown> {
+    if (this.#pending.size === 0) this.#worker?.keepAlive(true);
+    return new Promise((resolve, reject) => this.#pending.set(id, { resolve, reject, notify }));
   }
 
   #passOn({ thread, message }: ForThread): void {

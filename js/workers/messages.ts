@@ -9,9 +9,16 @@ export type Request =
   | { readonly id: number; readonly method: 'create'; readonly args: [EngineSetup] }
   | { readonly id: number; readonly method: 'download'; readonly args: [LoadJob] }
   | { readonly id: number; readonly method: 'cancel'; readonly args: [session: number] }
-  | { readonly id: number; readonly method: Method; readonly args: unknown[] };
+  | {
+      readonly id: number;
+      readonly method: Method;
+      readonly args: unknown[];
+      /** The memory of a Mailbox, at which to listen after the reply. */
+      readonly mailbox?: SharedArrayBuffer;
+    };
 
 export interface Reply {
+  /** That of the Request. For a run from the mailbox, it is the run's own, negated. */
   readonly id: number;
   readonly result?: unknown;
   /** Without a code, the error is not the engine's own, and the engine cannot be trusted. */

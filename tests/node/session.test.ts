@@ -226,3 +226,14 @@ test("onnxruntime-web's other settings are accepted", async (t) => {
   const x = { type: 'float32', data: [3], dims: [1] };
   assert.deepEqual(valuesOf((await session.run({ x }, { tag: 'run' })).y), [6]);
 });
+
+test("a profile's peak is that of its own run", async (t) => {
+  const session = await open(t, models.hungryModel());
+  const peaks = [];
+  for (const size of [1000, 4_000_000, 1000]) {
+    peaks.push((await session.profile(models.hungryFeeds(size))).peakBytes);
+  }
+  assert.ok(peaks[1] > 16e6);
+  // The plan for the other size is still held, with the eight bytes that it was made for.
+  assert.equal(peaks[2], peaks[0] + 8);
+});
