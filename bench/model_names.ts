@@ -14,8 +14,34 @@ export const INT8_MODELS = ['minilm_128_int8', 'mobilenet_v2_qdq'];
 
 // The published models are in two groups. Every third, by name, is never profiled, and so tells how
 // the engine does on a model that it has not met.
-const PROFILED = ['aecmos', 'basic_pitch', 'ddddocr_int8', 'deepcut', 'kaldi_features', 'magika', 'nemo_features', 'nudenet', 'plcmos', 'ppocr_direction', 'pyannote_segmentation', 'resample_48k', 'rotation_classifier', 'smart_turn', 'tashkeel', 'wakeword_embedding'];
-const HELD_OUT = ['ddddocr_detector', 'dnsmos', 'nakdimon', 'picodet_layout', 'ppocrv4_rec', 'retsim', 'swift_f0', 'wakeword_spectrogram'];
+const PROFILED = [
+  'aecmos',
+  'basic_pitch',
+  'ddddocr_int8',
+  'deepcut',
+  'kaldi_features',
+  'magika',
+  'nemo_features',
+  'nudenet',
+  'plcmos',
+  'ppocr_direction',
+  'pyannote_segmentation',
+  'resample_48k',
+  'rotation_classifier',
+  'smart_turn',
+  'tashkeel',
+  'wakeword_embedding',
+];
+const HELD_OUT = [
+  'ddddocr_detector',
+  'dnsmos',
+  'nakdimon',
+  'picodet_layout',
+  'ppocrv4_rec',
+  'retsim',
+  'swift_f0',
+  'wakeword_spectrogram',
+];
 
 export const GROUPS: Partial<Record<string, string[]>> = {
   float: FLOAT_MODELS,

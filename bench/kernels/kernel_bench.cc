@@ -77,6 +77,20 @@ void MultiplyAddOnly(float* values) {
   Store4(a, values + kCeilingSums + 2 * kLanes);
 }
 
+struct ConvMethod {
+  const char* name;
+  const FilterLayout& layout;
+  const ConvAlgorithm* on_panels = nullptr;
+};
+
+constexpr ConvMethod kDirect{"direct", kPanelFilters, &kDirectConv};
+constexpr ConvMethod kPlanar{"planar", kPanelFilters, &kPlanarConv};
+constexpr ConvMethod kWinograd{"winograd", kPanelFilters, &kWinogradConv};
+constexpr ConvMethod kLineWinograd{"1-D winograd", kPanelFilters, &kLineWinogradConv};
+constexpr ConvMethod kDepthwise{"depthwise", kDepthwiseFilters};
+constexpr ConvMethod kTransposed{"transposed", kTransposedFilters};
+constexpr ConvMethod kSubpixel{"subpixel", kSubpixelFilters};
+
 class Table {
  public:
   explicit Table(std::span<char*> filters) : filters_(filters) {
@@ -129,10 +143,12 @@ class Table {
   }
 
   // On a square image, padded so that its size changes by the stride alone.
-  void Convolution(const ConvAlgorithm& algorithm, int size, size_t inputs, size_t outputs,
-                   int kernel, int stride) const {
-    const bool transposed = &algorithm == &kTransposedConv;
-    const size_t groups = &algorithm == &kDepthwiseConv ? inputs : 1;
+  void Convolution(const ConvMethod& method, int size, size_t inputs, size_t outputs, int kernel,
+                   int stride) const {
+    const auto& [name, layout, on_panels] = method;
+    const ConvAlgorithm& algorithm = on_panels != nullptr ? *on_panels : *layout.algorithm;
+    const bool transposed = &layout == &kTransposedFilters || &layout == &kSubpixelFilters;
+    const size_t groups = &layout == &kDepthwiseFilters ? inputs : 1;
     const WindowAxis axis{.input = size,
                           .output = transposed ? size * stride : size / stride,
                           .kernel = kernel,
@@ -140,13 +156,13 @@ class Table {
                           .pad_begin = (kernel - 1) / 2};
     const ConvShape shape{1, groups, inputs / groups, outputs / groups, {2, {axis, axis}}};
     const Floats input(shape.input_pixels() * inputs);
-    const Floats weights(algorithm.packed_bytes(shape) / sizeof(float));
+    const Floats weights(layout.bytes(shape) / sizeof(float));
     const Floats bias(outputs);
     const Floats output(shape.output_pixels() * outputs);
     const Floats scratch(algorithm.scratch_bytes(shape) / sizeof(float));
     const size_t pixels = transposed ? shape.input_pixels() : shape.output_pixels();
-    Row(Format("{} {}x{}/{} on {}x{}, {} to {}", algorithm.name, kernel, kernel, stride, size, size,
-               inputs, outputs),
+    Row(Format("{} {}x{}/{} on {}x{}, {} to {}", name, kernel, kernel, stride, size, size, inputs,
+               outputs),
         pixels * shape.taps() * shape.group_inputs * outputs, [&] {
           algorithm.run(
               shape,
@@ -190,11 +206,12 @@ void TimeProducts(const Table& table) {
 }
 
 void TimeConvolutions(const Table& table) {
-  table.Convolution(kDirectConv, 224, 3, 64, 7, 2);
-  table.Convolution(kDirectConv, 224, 3, 16, 3, 2);
-  table.Convolution(kDirectConv, 56, 64, 128, 3, 2);
-  table.Convolution(kDirectConv, 112, 32, 1, 3, 1);
-  for (const ConvAlgorithm* algorithm : {&kDirectConv, &kWinogradConv}) {
+  table.Convolution(kDirect, 224, 3, 64, 7, 2);
+  table.Convolution(kDirect, 224, 3, 16, 3, 2);
+  table.Convolution(kDirect, 56, 64, 128, 3, 2);
+  table.Convolution(kDirect, 112, 32, 1, 3, 1);
+  table.Convolution(kPlanar, 112, 32, 1, 3, 1);
+  for (const ConvMethod* algorithm : {&kDirect, &kWinograd, &kLineWinograd}) {
     table.Convolution(*algorithm, 96, 16, 16, 3, 1);
     table.Convolution(*algorithm, 56, 64, 64, 3, 1);
     table.Convolution(*algorithm, 28, 128, 128, 3, 1);
@@ -203,17 +220,18 @@ void TimeConvolutions(const Table& table) {
     table.Convolution(*algorithm, 56, 256, 256, 3, 1);
     table.Convolution(*algorithm, 28, 64, 64, 5, 1);
   }
-  table.Convolution(kDepthwiseConv, 160, 16, 16, 3, 1);
-  table.Convolution(kDepthwiseConv, 56, 144, 144, 3, 1);
-  table.Convolution(kDepthwiseConv, 112, 96, 96, 3, 2);
-  table.Convolution(kDepthwiseConv, 14, 512, 512, 3, 1);
-  table.Convolution(kDepthwiseConv, 28, 240, 240, 5, 1);
-  table.Convolution(kDepthwiseConv, 56, 144, 144, 5, 2);
-  table.Convolution(kDepthwiseConv, 7, 1152, 1152, 5, 1);
-  table.Convolution(kDepthwiseConv, 56, 96, 96, 7, 1);
-  table.Convolution(kDepthwiseConv, 28, 96, 96, 9, 1);
-  table.Convolution(kTransposedConv, 80, 24, 24, 2, 2);
-  table.Convolution(kTransposedConv, 32, 128, 64, 4, 2);
+  table.Convolution(kDepthwise, 160, 16, 16, 3, 1);
+  table.Convolution(kDepthwise, 56, 144, 144, 3, 1);
+  table.Convolution(kDepthwise, 112, 96, 96, 3, 2);
+  table.Convolution(kDepthwise, 14, 512, 512, 3, 1);
+  table.Convolution(kDepthwise, 28, 240, 240, 5, 1);
+  table.Convolution(kDepthwise, 56, 144, 144, 5, 2);
+  table.Convolution(kDepthwise, 7, 1152, 1152, 5, 1);
+  table.Convolution(kDepthwise, 56, 96, 96, 7, 1);
+  table.Convolution(kDepthwise, 28, 96, 96, 9, 1);
+  table.Convolution(kTransposed, 80, 24, 24, 2, 2);
+  table.Convolution(kTransposed, 32, 128, 64, 4, 2);
+  table.Convolution(kSubpixel, 32, 128, 64, 4, 2);
 }
 
 }  // namespace

@@ -18,7 +18,12 @@ const TURN_MILLISECONDS = 10;
 const LEAST_TURNS = 5;
 
 /** Gives each of `calls` turns for about `seconds` in all, with `pause` milliseconds between. */
-export function timeInTurns(calls: Call[], seconds: number, pause: number, warmUp?: number): Promise<Timing[]> {
+export function timeInTurns(
+  calls: Call[],
+  seconds: number,
+  pause: number,
+  warmUp?: number,
+): Promise<Timing[]> {
   return alternate(
     calls.map((call) => repeat.bind(null, call)),
     seconds,
@@ -28,7 +33,12 @@ export function timeInTurns(calls: Call[], seconds: number, pause: number, warmU
 }
 
 /** The same for players that time their own turns. */
-export async function alternate(takers: Turn[], seconds: number, pause: number, warmUp = WARM_UP.milliseconds): Promise<Timing[]> {
+export async function alternate(
+  takers: Turn[],
+  seconds: number,
+  pause: number,
+  warmUp = WARM_UP.milliseconds,
+): Promise<Timing[]> {
   for (const take of takers) await take(warmUp, WARM_UP.calls);
   const players = takers.map((take) => ({ take, turns: [] as number[] }));
   const end = performance.now() + 1000 * seconds;

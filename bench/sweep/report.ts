@@ -8,7 +8,14 @@ import { geometricMean, ratio, Table } from '../table.js';
 // The product whose rate stands for that of the processor: its operands fit the caches.
 const FASTEST_PRODUCT = 'MatMul(float[120,384], const float[384,1536])';
 
-const COLUMNS = ['Ratio', 'With outputs', 'Peer, ms', 'Ours, ms', 'In kernels, ms', 'Over the bound'];
+const COLUMNS = [
+  'Ratio',
+  'With outputs',
+  'Peer, ms',
+  'Ours, ms',
+  'In kernels, ms',
+  'Over the bound',
+];
 
 /** `folder` holds the cases. Those run that contain one of `filters`, or all if there is none. */
 export async function printSweep(folder: string, filters: string[], context: Context) {

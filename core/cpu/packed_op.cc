@@ -67,8 +67,9 @@ class PackedOp final : public Op {
 }  // namespace
 
 void ReplaceWithPacked(Patch& patch, const Node& node, std::string_view name, Packing packing,
-                       PreparePacked prepare) {
+                       PreparePacked prepare, Wire operand) {
   Wires inputs = node.inputs;
+  if (operand != nullptr) inputs[0] = operand;
   Wires weights(inputs.size());
   Facts facts(inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) {

@@ -15,9 +15,9 @@ using PreparePacked = std::function<Kernel(const Inputs& in, const Facts& out)>;
 
 // Replaces `node` with one that means the same and is called `name`. Its weights are packed by a
 // node of their own, which folding removes, so branches that share weights also share their
-// packing.
+// packing. `operand`, if there is one, takes the place of input 0.
 void ReplaceWithPacked(Patch& patch, const Node& node, std::string_view name, Packing packing,
-                       PreparePacked prepare);
+                       PreparePacked prepare, Wire operand = nullptr);
 
 }  // namespace sanderling::cpu
 

@@ -1,5 +1,6 @@
 // Puts constant weights in the order that their kernel reads, and chooses that kernel.
 #include "base/checked.h"
+#include "cpu/deferred_transpose.h"
 #include "cpu/families.h"
 #include "cpu/packed_op.h"
 #include "kernels/products/gemm.h"
@@ -68,12 +69,14 @@ template <bool kMayRound>
 void PackFilter(const Node& node, Patch& patch) {
   const auto* op = WithConstantWeights<Convolution>(node);
   if (op == nullptr) return;
-  const auto prepare = [op](const Inputs& in, const Facts& /*out*/) {
-    const ConvShape shape = op->ShapeFor(in);
-    const bool is_winograd = kMayRound && !op->is_transposed() && WinogradPays(shape);
-    return op->OnPacked(shape, is_winograd ? kWinogradConv : op->GeneralAlgorithm(shape));
+  const std::vector<const Fact*> facts = node.InputFacts();
+  const Inputs known(facts);
+  const bool likes_planes = !op->is_transposed() && LikesPlanes(op->FilterFor(known));
+  const Wire planes = likes_planes ? DeferChannelsLast(patch, node.input(0)) : nullptr;
+  const auto prepare = [op, is_planar = planes != nullptr](const Inputs& in, const Facts& /*out*/) {
+    return op->OnPacked(in, kMayRound, is_planar);
   };
-  ReplaceWithPacked(patch, node, op->name(), op->PackingFor(Inputs(node.InputFacts())), prepare);
+  ReplaceWithPacked(patch, node, op->name(), op->PackingFor(known, kMayRound), prepare, planes);
 }
 
 void PackBytes(const Node& node, Patch& patch) {

@@ -1,6 +1,7 @@
 #include "tensor/bit_packing.h"
 
 #include <cstdint>
+#include <span>
 
 #include "base/checked.h"
 
@@ -19,6 +20,18 @@ Place PlaceOf(uint64_t index, int bits) {
   return {static_cast<size_t>(index * bits / 8), shift, shift + bits > 8};
 }
 
+void MakeZeroOrOne(std::span<uint8_t> bools) {
+  // They nearly always are, which a cache line at a time is quick to see.
+  using Line = uint64_t __attribute__((vector_size(64), aligned(1), may_alias));
+  Line seen{};
+  size_t checked = 0;
+  for (; checked + sizeof(Line) <= bools.size(); checked += sizeof(Line)) {
+    seen |= *reinterpret_cast<const Line*>(bools.data() + checked);
+  }
+  if ((__builtin_reduce_or(seen) & ~uint64_t{0x0101010101010101}) != 0) checked = 0;
+  for (uint8_t& byte : bools.subspan(checked)) byte = byte != 0 ? 1 : 0;
+}
+
 }  // namespace
 
 size_t PackedSize(ElementType type, size_t count) {
@@ -27,9 +40,7 @@ size_t PackedSize(ElementType type, size_t count) {
 
 void UnpackInPlace(const Tensor& tensor) {
   auto* bytes = tensor.data<uint8_t>();
-  if (tensor.type() == ElementType::kBool) {
-    for (uint8_t& byte : tensor.span<uint8_t>()) byte = byte != 0 ? 1 : 0;
-  }
+  if (tensor.type() == ElementType::kBool) MakeZeroOrOne(tensor.span<uint8_t>());
   const int bits = BitWidth(tensor.type());
   if (bits >= 8) return;
   const int sign = IsSignedInteger(tensor.type()) ? 1 << (bits - 1) : 0;

@@ -21,7 +21,12 @@ class Published:
         """Returns those for scripts/complete_folder.py, after installing the packages if need be."""
         if self.repository:
             return ["--download", self.repository, self.file, "--feeds", *self.feeds]
-        return ["--copy", str(toolchain.PUBLISHED_MODELS.package(self.file)), "--feeds", *self.feeds]
+        return [
+            "--copy",
+            str(toolchain.PUBLISHED_MODELS.package(self.file)),
+            "--feeds",
+            *self.feeds,
+        ]
 
 
 def _speech(front_end: str, samples: int) -> Published:

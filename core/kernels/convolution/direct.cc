@@ -8,8 +8,10 @@
 #include <numeric>
 
 #include "kernels/convolution/conv.h"
+#include "kernels/convolution/offset_tables.h"
 #include "kernels/products/gemm.h"
 #include "kernels/products/work_blocks.h"
+#include "kernels/simd/simd.h"
 
 namespace sanderling {
 namespace {
@@ -20,8 +22,6 @@ constexpr size_t kBandBytes = size_t{128} * 1024;
 
 // The weights are read once for each band, which costs little if it has this many pixels.
 constexpr size_t kMinBandPixels = 192;
-
-using AxisSizes = std::array<size_t, kMaxRank - 2>;
 
 // The input positions, padding included, that `outputs` positions read.
 size_t Reach(const WindowAxis& axis, size_t outputs) {
@@ -66,14 +66,6 @@ struct Bands {
   size_t area_floats = 0;
 };
 
-// Makes `table`, which has `size` offsets, `count` times as long, with each copy `step` further on.
-size_t Repeat(uint32_t* table, size_t size, size_t count, size_t step) {
-  for (size_t copy = 1; copy < count; ++copy) {
-    for (size_t i = 0; i < size; ++i) table[copy * size + i] = table[i] + copy * step;
-  }
-  return size * count;
-}
-
 void FillOffsets(const ConvShape& shape, const Bands& bands, uint32_t* rows, uint32_t* depths) {
   rows[0] = 0;
   size_t row_count = 1;
@@ -81,9 +73,9 @@ void FillOffsets(const ConvShape& shape, const Bands& bands, uint32_t* rows, uin
   std::iota(depths, depths + depth, 0);
   for (size_t i = shape.window.rank; i-- > 0;) {
     const WindowAxis& axis = shape.window.axes[i];
-    row_count =
-        Repeat(rows, row_count, i == 0 ? bands.slices : axis.output, axis.stride * bands.steps[i]);
-    depth = Repeat(depths, depth, axis.kernel, axis.dilation * bands.steps[i]);
+    row_count = RepeatOffsets(rows, row_count, i == 0 ? bands.slices : axis.output,
+                              axis.stride * bands.steps[i]);
+    depth = RepeatOffsets(depths, depth, axis.kernel, axis.dilation * bands.steps[i]);
   }
 }
 
@@ -153,13 +145,14 @@ void Pack(const ConvShape& shape, const float* weights, float* packed) {
 
 size_t ScratchBytes(const ConvShape& shape) {
   if (shape.window.IsPointwise()) return 0;
-  const Bands bands(shape);
+  const Bands bands(shape.WithoutUnitAxes());
   const uint64_t areas = BlockAreas(shape.batch * bands.per_image);
   return CheckedBytes({bands.table_floats + areas * bands.area_floats, sizeof(float)});
 }
 
-void Run(const ConvShape& shape, const ConvOperands& operands) {
-  if (shape.window.IsPointwise()) {
+void Run(const ConvShape& whole, const ConvOperands& operands) {
+  const ConvShape shape = whole.WithoutUnitAxes();
+  if (whole.window.IsPointwise()) {
     return MultiplyGroups(shape, operands,
                           {.rows = shape.batch * shape.output_pixels(),
                            .a = operands.input,
@@ -195,8 +188,19 @@ void Run(const ConvShape& shape, const ConvOperands& operands) {
   });
 }
 
+double Cost(const ConvShape& shape) {
+  // A tile of one vector loads more than it multiplies, and takes almost as long as one of two.
+  constexpr size_t kLeastColumns = 7;
+  // Starting and storing a tile takes about as long as this much of the depth.
+  constexpr size_t kTileDepth = 4;
+  const size_t columns = std::max(RoundUp(shape.group_outputs, kLanes), kLeastColumns);
+  return Real(shape.batch, shape.output_pixels(), shape.groups, columns) *
+         (Real(shape.taps(), shape.group_inputs) + kTileDepth);
+}
+
 }  // namespace
 
-constinit const ConvAlgorithm kDirectConv{"direct", PackedBytes, Pack, ScratchBytes, Run};
+constinit const FilterLayout kPanelFilters{"panels", PackedBytes, Pack};
+constinit const ConvAlgorithm kDirectConv{ScratchBytes, Run, Cost};
 
 }  // namespace sanderling

@@ -170,8 +170,10 @@ void Run(const ConvShape& shape, const ConvOperands& operands) {
   });
 }
 
+constexpr ConvAlgorithm kTransposedConv{ScratchBytes, Run};
+
 }  // namespace
 
-constinit const ConvAlgorithm kTransposedConv{"transposed", PackedBytes, Pack, ScratchBytes, Run};
+constinit const FilterLayout kTransposedFilters{"transposed", PackedBytes, Pack, &kTransposedConv};
 
 }  // namespace sanderling

@@ -134,13 +134,9 @@ class Convolver {
     }
     const size_t cost = ItemCost({layout_.block_tiles, kGrid, layout_.depth, shape_.group_outputs});
     ForEachBlock(layout_.blocks, cost, [&](size_t block, size_t area) { RunBlock(block, area); });
-    if (operands_.epilogue.step_count == 0 || !IsDilated()) return;
-    const size_t width = horizontal_.output;
-    ParallelFor(shape_.batch * vertical_.output,
-                ItemCost({width, shape_.group_outputs, kTransformCost}),
-                [&](size_t begin, size_t end, size_t) {
-                  for (size_t line = begin; line < end; ++line) FinishPixels(line * width, width);
-                });
+    if (!IsDilated()) return;
+    ApplyStepsInParallel(operands_.epilogue, operands_.output,
+                         shape_.batch * shape_.output_pixels());
   }
 
  private:
@@ -330,38 +326,29 @@ class Convolver {
   Layout layout_;
 };
 
-}  // namespace
-
-bool WinogradPays(const ConvShape& shape) {
+double Cost(const ConvShape& shape) {
   // Transforming a filter costs about as much as using it on three tiles.
   constexpr double kFilterCost = 3;
-  // It must save a sixth of the time to be worth its rounding errors.
-  constexpr double kWorthwhile = 5.0 / 6;
   const auto& axes = shape.window.axes;
   const auto suits = [&](const WindowAxis& axis) {
     return axis.kernel == axes[0].kernel && axis.stride == 1 && axis.dilation <= axis.output;
   };
   if (shape.groups != 1 || shape.window.rank != 2 || (axes[0].kernel != 3 && axes[0].kernel != 5) ||
       !suits(axes[0]) || !suits(axes[1])) {
-    return false;
+    return kImpossible;
   }
-  const auto inputs = static_cast<double>(shape.group_inputs);
-  const auto outputs = static_cast<double>(RoundUp(shape.group_outputs, kLanes));
-  const double tiles =
-      static_cast<double>(TilesAlong(axes[0])) * static_cast<double>(TilesAlong(axes[1]));
-  const double cost =
-      (tiles + kFilterCost) * inputs * outputs + kTransformCost * tiles * (inputs + outputs);
-  const double direct = inputs * outputs * static_cast<double>(shape.taps()) *
-                        static_cast<double>(shape.output_pixels());
-  return kGrid * cost < kWorthwhile * direct;
+  const double inputs = Real(shape.group_inputs);
+  const double outputs = Real(RoundUp(shape.group_outputs, kLanes));
+  const double tiles = Real(shape.batch, TilesAlong(axes[0]), TilesAlong(axes[1]));
+  return kGrid *
+         ((tiles + kFilterCost) * inputs * outputs + kTransformCost * tiles * (inputs + outputs));
 }
 
+}  // namespace
+
 constinit const ConvAlgorithm kWinogradConv{
-    "winograd", [](const ConvShape& shape) { return kDirectConv.packed_bytes(shape); },
-    [](const ConvShape& shape, const float* weights, float* packed) {
-      kDirectConv.pack(shape, weights, packed);
-    },
     [](const ConvShape& shape) { return Layout(shape).end * sizeof(float); },
-    [](const ConvShape& shape, const ConvOperands& operands) { Convolver(shape, operands).Run(); }};
+    [](const ConvShape& shape, const ConvOperands& operands) { Convolver(shape, operands).Run(); },
+    Cost};
 
 }  // namespace sanderling

@@ -1,9 +1,12 @@
-// Arithmetic and comparisons on the compute types.
+// Arithmetic and comparisons on the compute types, and on bytes.
+#include <bit>
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <type_traits>
 
 #include "kernels/elementwise/tile_sweep.h"
+#include "kernels/simd/typed_vectors.h"
 #include "kernels/simd/vector_power.h"
 
 namespace sanderling {
@@ -24,6 +27,15 @@ T WithSignOf(T divisor, T remainder) {
   }
 }
 
+// A double holds the product of a float and a quotient of up to 24 bits, and rounds no such
+// quotient to a whole number. The library takes a step for each of its bits.
+float Remainder(float a, float b) {
+  const double quotient = std::trunc(double{a} / b);
+  if (!(std::abs(quotient) < 0x1p24) || std::isinf(b)) return std::fmod(a, b);
+  return std::copysign(static_cast<float>(a - quotient * b), a);
+}
+double Remainder(double a, double b) { return std::fmod(a, b); }
+
 // `a` if it is NaN, and else `b` if that is, since every comparison with it is false.
 template <class V, class Mask>
 HWY_INLINE V KeepingNan(Mask a_wins, V a, V b) {
@@ -42,7 +54,7 @@ Fault Mirrored(const Tile& tile, const LoopParameters& parameters) {
 
 template <class T, bool kOrEqual>
 [[gnu::noinline]] Fault LessLoop(const Tile& tile, const LoopParameters& /*parameters*/) {
-  return SweepBinary<T>(tile, [](auto a, auto b) { return ToBools(kOrEqual ? a <= b : a < b); });
+  return SweepBinary<T>(tile, [](auto a, auto b) { return kOrEqual ? a <= b : a < b; });
 }
 
 // The loops that are the same for signed and unsigned integers.
@@ -54,8 +66,11 @@ TileLoop FindSignlessLoop(BinaryKind kind) {
   switch (kind) {
     case kAdd: return BinaryLoop<T, kUnrolling>([](V a, V b) { return a + b; });
     case kSub: return BinaryLoop<T, kUnrolling>([](V a, V b) { return a - b; });
-    case kMul: return BinaryLoop<T, kUnrolling>([](V a, V b) { return a * b; });
-    case kEqual: return BinaryLoop<T>([](V a, V b) { return ToBools(a == b); });
+    case kMul:
+      // No processor that runs WebAssembly's vectors multiplies lanes of 64 bits.
+      if constexpr (std::is_same_v<T, uint64_t>) return ScalarBinaryLoop<T, kUnrolled>(std::multiplies<T>());
+      else return BinaryLoop<T, kUnrolling>([](V a, V b) { return a * b; });
+    case kEqual: return BinaryLoop<T>([](V a, V b) { return a == b; });
     default: return nullptr;
   }
   // clang-format on
@@ -69,7 +84,8 @@ TileLoop FindOrderLoop(BinaryKind kind) {
     case kMin: return BinaryLoop<T>([](V a, V b) { return KeepingNan(a <= b, a, b); });
     case kMax: return BinaryLoop<T>([](V a, V b) { return KeepingNan(a >= b, a, b); });
     case kPRelu:
-      return BinaryLoop<T>([](V x, V slope) {
+      if constexpr (sizeof(T) == 1) return nullptr;
+      else return BinaryLoop<T>([](V x, V slope) {
         return hn::IfThenElse(x < hn::Zero(hn::DFromV<V>()), x * slope, x);
       });
     case kLess: return LessLoop<T, false>;
@@ -99,16 +115,47 @@ TileLoop FindFloatLoop(BinaryKind kind) {
         return ScalarBinaryLoop<T>([](T a, T b) { return std::pow(a, b); });
       }
     case kMod:
-      return ScalarBinaryLoop<T>([](T a, T b) { return WithSignOf(b, std::fmod(a, b)); });
+      return ScalarBinaryLoop<T>([](T a, T b) { return WithSignOf(b, Remainder(a, b)); });
     case kFmod:
-      return ScalarBinaryLoop<T>([](T a, T b) { return std::fmod(a, b); });
+      return ScalarBinaryLoop<T>([](T a, T b) { return Remainder(a, b); });
     default:
       return FindOrderLoop<T>(kind);
   }
 }
 
+// Indices and sizes are small, and have one divisor. A multiplication then stands in for it, as in
+// Granlund and Montgomery, "Division by Invariant Integers using Multiplication" (1994). Tells
+// whether the tile was such a one. `T` is unsigned.
+template <class T>
+HWY_NOINLINE bool DivideSmall(const Tile tile, bool gives_quotients) {
+  const TileOperand second = tile.operands[1];
+  const T divisor = *RowOf<T>(second, 0);
+  if (tile.rows > 1 || !second.repeats || divisor == 0) return false;
+  const auto* dividends = RowOf<T>(tile.operands[0], 0);
+  T bits = divisor;
+#pragma clang loop unroll(disable)
+  for (size_t i = 0; i < tile.columns; ++i) bits |= dividends[i];
+  if (bits > INT32_MAX) return false;
+
+  const int shift = 31 + std::bit_width(divisor - 1);
+  const auto factor = hn::Set(kTag<uint32_t>, ((uint64_t{1} << shift) - 1) / divisor + 1);
+  const auto divisors = hn::Set(kTag<uint32_t>, divisor);
+  SweepRow<kRolled>(tile, 0, [&](size_t column) {
+    // The upper words of wide lanes are zero, and stay so.
+    const auto x = hn::BitCast(kTag<uint32_t>, LoadVector(dividends + column));
+    const auto divided = [&](auto words) {
+      return hn::BitCast(kTag<uint32_t>, hn::ShiftRightSame(hn::MulEven(words, factor), shift));
+    };
+    auto quotients = divided(x);
+    if constexpr (sizeof(T) == 4) quotients |= hn::Reverse2(kTag<uint32_t>, divided(hn::DupOdd(x)));
+    return hn::BitCast(kTag<T>, gives_quotients ? quotients : x - quotients * divisors);
+  });
+  return true;
+}
+
 template <class T, BinaryKind kKind>
 Fault DivisionLoop(const Tile& tile, const LoopParameters& parameters) {
+  if (DivideSmall<std::make_unsigned_t<T>>(tile, kKind == kDiv)) return Fault::kNone;
   const T lowest = static_cast<T>(~uint64_t{0} << (parameters.bits - 1));
   Fault fault = Fault::kNone;
   EachBinary<T>(tile, [&](T a, T b) -> T {
@@ -166,6 +213,13 @@ TileLoop FindIntegerLoop(BinaryKind kind) {
   }
 }
 
+// Pictures and masks are bytes. What is rare on them is left to the wider types.
+template <class T>
+TileLoop FindByteLoop(BinaryKind kind) {
+  const TileLoop loop = FindSignlessLoop<uint8_t>(kind);
+  return loop != nullptr ? loop : FindOrderLoop<T>(kind);
+}
+
 bool SameText(StringHandle a, StringHandle b) {
   if (a != nullptr && b != nullptr) return *a == *b;
   return (a == nullptr || a->empty()) && (b == nullptr || b->empty());
@@ -188,6 +242,10 @@ TileLoop FindBinaryLoop(BinaryKind kind, ElementType type) {
       return FindIntegerLoop<int64_t>(kind);
     case ElementType::kUint64:
       return FindIntegerLoop<uint64_t>(kind);
+    case ElementType::kUint8:
+      return FindByteLoop<uint8_t>(kind);
+    case ElementType::kInt8:
+      return FindByteLoop<int8_t>(kind);
     case ElementType::kString:
       if (kind != kEqual) return nullptr;
       return ScalarBinaryLoop<StringHandle>([](auto a, auto b) { return SameText(a, b); });

@@ -52,6 +52,18 @@ void Direct(const void* source, void* target, size_t count) {
     SweepUnary<float>({1, count, &operand, target, 0}, [](F32x4 x) {
       return hn::ConvertTo(kI32, hn::IfThenZeroElse(hn::IsNaN(x), x));
     });
+  } else if constexpr (std::is_same_v<From, float> && std::is_same_v<To, int64_t>) {
+    // Through int32, which has vector instructions, for as long as that holds the values.
+    const auto* from = static_cast<const float*>(source);
+    auto* to = static_cast<int64_t*>(target);
+    const hn::Full128<int64_t> wide;
+    for (; count >= kLanes; count -= kLanes, from += kLanes, to += kLanes) {
+      if (!hn::AllTrue(kF32, hn::Abs(Load4(from)) < Splat(0x1p31F))) break;
+      const I32x4 words = hn::ConvertTo(kI32, Load4(from));
+      hn::StoreU(hn::PromoteLowerTo(wide, words), wide, to);
+      hn::StoreU(hn::PromoteUpperTo(wide, words), wide, to + 2);
+    }
+    Map<float>(from, to, count, ConvertOne<int64_t, float>);
   } else if constexpr (!std::is_same_v<From, To>) {
     Map<From>(source, target, count, [](From x) { return ConvertOne<To>(x); });
   }
@@ -66,13 +78,52 @@ float RoundToOdd(double x) {
   return std::bit_cast<float>((std::abs(nearest) > std::abs(x) ? bits - 1 : bits) | 1);
 }
 
+// A vector of bytes at a time, where the compiler would take four.
+constexpr size_t kByteLanes = 16;
+
+template <class Byte, class Word = int32_t>
+void WidenBytes(const void* source, void* target, size_t count) {
+  const hn::Full128<int16_t> halves;
+  const auto* from = static_cast<const Byte*>(source);
+  auto* to = static_cast<Word*>(target);
+  const auto store = [](I32x4 words, Word* at) {
+    if constexpr (std::is_same_v<Word, float>) {
+      Store4(hn::ConvertTo(kF32, words), at);
+    } else {
+      hn::StoreU(words, kI32, at);
+    }
+  };
+  for (; count >= kByteLanes; count -= kByteLanes, from += kByteLanes) {
+    const auto bytes = hn::LoadU(hn::Full128<Byte>(), from);
+    for (const auto half : {hn::PromoteLowerTo(halves, bytes), hn::PromoteUpperTo(halves, bytes)}) {
+      store(hn::PromoteLowerTo(kI32, half), to);
+      store(hn::PromoteUpperTo(kI32, half), to + kLanes);
+      to += 2 * kLanes;
+    }
+  }
+  Direct<Byte, Word>(from, to, count);
+}
+
+void NarrowToBytes(const int32_t* from, uint8_t* to, size_t count) {
+  const hn::Full128<int16_t> halves;
+  const hn::Full128<uint8_t> bytes;
+  const I32x4 mask = hn::Set(kI32, UINT8_MAX);
+  for (; count >= kByteLanes; count -= kByteLanes, from += kByteLanes, to += kByteLanes) {
+    const auto half = [&](const int32_t* words) {
+      return hn::OrderedDemote2To(halves, hn::LoadU(kI32, words) & mask,
+                                  hn::LoadU(kI32, words + kLanes) & mask);
+    };
+    hn::StoreU(hn::OrderedDemote2To(bytes, half(from), half(from + 2 * kLanes)), bytes, to);
+  }
+  Direct<int32_t, uint8_t>(from, to, count);
+}
+
 void Widen(ElementType from, const void* source, void* target, size_t count) {
   if (IsFloat(from)) return DecodeSmallFloats(from, source, static_cast<float*>(target), count);
   if (from == kUint32) return Direct<uint32_t, int64_t>(source, target, count);
   if (from == kUint16) return Direct<uint16_t, int32_t>(source, target, count);
   if (from == kInt16) return Direct<int16_t, int32_t>(source, target, count);
-  if (IsSignedInteger(from)) return Direct<int8_t, int32_t>(source, target, count);
-  Direct<uint8_t, int32_t>(source, target, count);
+  (IsSignedInteger(from) ? WidenBytes<int8_t> : WidenBytes<uint8_t>)(source, target, count);
 }
 
 template <class From>
@@ -101,14 +152,16 @@ void Narrow(const void* source, ElementType to, void* target, size_t count, Narr
   }
   if (to == kUint32) return Direct<int64_t, uint32_t>(source, target, count);
   if (ByteWidth(to) == 2) return Direct<int32_t, uint16_t>(source, target, count);
+  if (BitWidth(to) == 8) {
+    return NarrowToBytes(static_cast<const int32_t*>(source), static_cast<uint8_t*>(target), count);
+  }
   // Flipping the sign bit and subtracting it extends the sign of a type narrower than its byte.
   const int32_t mask = (1 << BitWidth(to)) - 1;
   const int32_t sign = IsSignedInteger(to) ? (mask + 1) / 2 : 0;
   // ONNX leaves open what a float out of range becomes. For these types its reference gives 0.
-  const bool wraps = !was_float || BitWidth(to) == 8;
   Map<int32_t>(source, target, count, [=](int32_t x) -> uint8_t {
     const int32_t wrapped = ((x & mask) ^ sign) - sign;
-    return wraps || wrapped == x ? wrapped : 0;
+    return !was_float || wrapped == x ? wrapped : 0;
   });
 }
 
@@ -128,6 +181,10 @@ void ConvertElements(ElementType from, const void* source, ElementType to, void*
   if (from == to) {
     std::memcpy(target, source, count * from_width);
     return;
+  }
+  // Pictures and masks go in one stage.
+  if ((from == kUint8 || from == kBool) && to == kFloat32) {
+    return WidenBytes<uint8_t, float>(source, target, count);
   }
   const ElementType first = ComputeType(from);
   const ElementType second = to == kBool ? kBool : ComputeType(to);

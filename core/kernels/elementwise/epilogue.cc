@@ -1,8 +1,11 @@
 #include "kernels/elementwise/epilogue.h"
 
+#include <algorithm>
 #include <span>
 #include <utility>
 
+#include "base/checked.h"
+#include "base/thread_pool.h"
 #include "kernels/elementwise/tile.h"
 
 namespace sanderling {
@@ -33,6 +36,22 @@ void ApplySteps(const Epilogue& epilogue, const ResultBlock& block) {
       FindFloat32Loop(step.binary)(tile, {});
     }
   }
+}
+
+void ApplyStepsInParallel(const Epilogue& epilogue, float* result, size_t rows) {
+  // A quarter of a first-level cache, and in the units of ParallelFor a light step.
+  constexpr size_t kBlockFloats = 2048;
+  constexpr size_t kStepCost = 6;
+  if (epilogue.step_count == 0) return;
+  const size_t columns = epilogue.columns;
+  const size_t block = CeilDivide(kBlockFloats, columns);
+  ParallelFor(CeilDivide(rows, block), block * columns * kStepCost,
+              [&](size_t begin, size_t end, size_t) {
+                for (size_t row = begin * block; row < end * block; row += block) {
+                  ApplySteps(epilogue, {result + row * columns, columns, row, 0,
+                                        std::min(block, rows - row), columns});
+                }
+              });
 }
 
 }  // namespace sanderling

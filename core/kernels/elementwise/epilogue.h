@@ -52,6 +52,8 @@ struct Epilogue {
 // Applies the steps, but not the clamp, in place. It makes one pass for each step, so `block`
 // should fit the first-level cache, and have a few hundred elements or more to repay the call.
 void ApplySteps(const Epilogue& epilogue, const ResultBlock& block);
+// The same for all `rows` of a result, on all threads.
+void ApplyStepsInParallel(const Epilogue& epilogue, float* result, size_t rows);
 
 }  // namespace sanderling
 

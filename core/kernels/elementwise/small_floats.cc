@@ -98,6 +98,40 @@ void Encode(const float* __restrict source, const Format format, Code* __restric
   }
 }
 
+// Encode for float16, in a third of its instructions. Adding an anchor whose last place is that of
+// the result rounds the magnitude, and leaves a count of those places in the sum's low bits.
+void EncodeFloat16(const float* source, uint16_t* target, size_t count) {
+  constexpr int kShift = 13;
+  const hn::Full128<int16_t> halves;
+  const auto hidden = [](int32_t bits) {
+    const volatile int32_t stored = bits;
+    return hn::Set(kI32, stored);
+  };
+  const F32x4 infinite = hn::BitCast(kF32, hidden(ToBits(0x1p16F)));
+  const I32x4 least_normal = hidden(ToBits(0x1p-14F));
+  const I32x4 exponent_mask = hidden(kInfinityBits);
+  const I32x4 raise = hidden(kShift << kMantissaBits);
+  const I32x4 quiet = hidden(0x200);
+  const auto magnitudes = [&](F32x4 x) {
+    // A NaN becomes the code of infinity too, and then gains its bit.
+    const F32x4 magnitude = PseudoMin(infinite, hn::Abs(x));
+    const I32x4 exponent = hn::Max(hn::BitCast(kI32, magnitude) & exponent_mask, least_normal);
+    const I32x4 anchor = exponent + raise;
+    const I32x4 places = hn::BitCast(kI32, magnitude + hn::BitCast(kF32, anchor)) - anchor;
+    return places + hn::ShiftRight<kShift>(exponent - least_normal) +
+           hn::IfThenElseZero(hn::RebindMask(kI32, hn::IsNaN(x)), quiet);
+  };
+  const auto sign = hn::BitCast(halves, hidden(static_cast<int32_t>(0x80008000)));
+  for (size_t i = 0; i < count; i += kHalfLanes) {
+    const F32x4 low = Load4(source + i);
+    const F32x4 high = Load4(source + i + kLanes);
+    const auto signs =
+        hn::OrderedDemote2To(halves, hn::BitCast(kI32, low), hn::BitCast(kI32, high));
+    hn::StoreU(hn::OrderedDemote2To(halves, magnitudes(low), magnitudes(high)) | (signs & sign),
+               halves, reinterpret_cast<int16_t*>(target + i));
+  }
+}
+
 // A float8e8m0 is the exponent field of a float32, but that 0 stands for 2^-127 and 255 for NaN.
 constexpr int32_t kPowerNan = 0xff;
 constexpr int32_t kHalfOfMantissa = 1 << (kMantissaBits - 1);
@@ -151,7 +185,10 @@ void EncodeSmallFloats(const float* source, ElementType type, void* target, size
                        Narrowing narrowing) {
   auto* bytes = static_cast<uint8_t*>(target);
   if (ByteWidth(type) == 2) {
-    Encode(source, FormatOf(type), static_cast<uint16_t*>(target), count, /*saturate=*/false);
+    auto* halves = static_cast<uint16_t*>(target);
+    const size_t whole = type == ElementType::kFloat16 ? count - count % kHalfLanes : 0;
+    EncodeFloat16(source, halves, whole);
+    Encode(source + whole, FormatOf(type), halves + whole, count - whole, /*saturate=*/false);
   } else if (type == ElementType::kFloat8E8M0) {
     std::transform(source, source + count, bytes,
                    [=](float x) { return EncodePower(x, narrowing); });

@@ -10,7 +10,7 @@
 
 namespace sanderling {
 
-// The elements that one operand has for a tile. A loop may read a vector's length past them.
+// The elements that one operand has for a tile. A loop may read a cache line past them.
 struct TileOperand {
   const void* data;
   size_t stride;  // Bytes from one row to the next.

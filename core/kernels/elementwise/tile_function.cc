@@ -40,8 +40,8 @@ TileFunction::TileFunction(BinaryKind kind, ElementType type)
 }
 
 Fault TileFunction::RunWidened(const Tile& tile) const {
-  // Two more elements make room for a vector that starts at the last.
-  alignas(16) std::byte wide[3][(kWidenedTile + 2) * sizeof(double)];
+  // Eight more elements make room for a cache line that starts at the last.
+  alignas(16) std::byte wide[3][(kWidenedTile + 8) * sizeof(double)];
   const size_t width = ByteWidth(compute_type_);
   TileOperand operands[2];
   for (size_t i = 0; i < operand_count_; ++i) {

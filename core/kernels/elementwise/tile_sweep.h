@@ -90,7 +90,35 @@ HWY_INLINE Fault SweepUnary(const Tile tile, F function) {
   return Fault::kNone;
 }
 
-// `function(a, b)` on vectors of `T`.
+// The bools of as many masks as fill a vector of bytes, or a cache line of elements.
+template <class T, class F>
+HWY_INLINE auto PackedBools(F mask_at) {
+  const hn::Full128<int16_t> halves;
+  const hn::Full128<int8_t> bytes;
+  const auto lanes = [&](size_t index) {
+    const hn::Full128<hwy::MakeSigned<T>> integers;
+    return hn::VecFromMask(integers, hn::RebindMask(integers, mask_at(index)));
+  };
+  const auto words = [&](size_t index) {
+    if constexpr (sizeof(T) == 8) {
+      return hn::ConcatEven(kI32, hn::BitCast(kI32, lanes(2 * index + 1)),
+                            hn::BitCast(kI32, lanes(2 * index)));
+    } else {
+      return lanes(index);
+    }
+  };
+  if constexpr (sizeof(T) == 1) {
+    return hn::Abs(lanes(0));
+  } else if constexpr (sizeof(T) == 4) {
+    return hn::Abs(hn::OrderedDemote2To(bytes, hn::OrderedDemote2To(halves, words(0), words(1)),
+                                        hn::OrderedDemote2To(halves, words(2), words(3))));
+  } else {
+    return hn::Abs(
+        hn::DemoteTo(hn::Full64<int8_t>(), hn::OrderedDemote2To(halves, words(0), words(1))));
+  }
+}
+
+// `function(a, b)` on vectors of `T`. It gives a vector, or a mask for bools.
 template <class T, Unrolling kUnrolling = kRolled, class F>
 HWY_INLINE Fault SweepBinary(const Tile tile, F function) {
   const hn::Full128<T> lanes;
@@ -101,9 +129,16 @@ HWY_INLINE Fault SweepBinary(const Tile tile, F function) {
       const T* a = RowOf<T>(first, row);
       const T* b = RowOf<T>(second, row);
       const auto repeated = hn::Set(lanes, first_repeats ? *a : *b);
-      SweepRow<kUnrolling>(tile, row, [&](size_t column) __attribute__((always_inline)) {
+      const auto at = [&](size_t column) __attribute__((always_inline)) {
         return function(first_repeats ? repeated : hn::LoadU(lanes, a + column),
                         second_repeats ? repeated : hn::LoadU(lanes, b + column));
+      };
+      SweepRow<kUnrolling>(tile, row, [&](size_t column) __attribute__((always_inline)) {
+        if constexpr (std::is_same_v<decltype(at(0)), hn::Mask128<T>>) {
+          return PackedBools<T>([&](size_t i) { return at(column + i * hn::MaxLanes(lanes)); });
+        } else {
+          return at(column);
+        }
       });
     }
   };
@@ -123,14 +158,14 @@ HWY_INLINE Fault EachUnary(const Tile tile, F function) {
   for (size_t row = 0; row < tile.rows; ++row) {
     const T* x = RowOf<T>(tile.operands[0], row);
     auto* result = ResultRow<decltype(function(*x))>(tile, row);
-#pragma clang loop unroll(disable) vectorize(disable)
+#pragma clang loop unroll(disable) interleave(disable)
     for (size_t column = 0; column < tile.columns; ++column) result[column] = function(x[column]);
   }
   return Fault::kNone;
 }
 
 // `function(a, b)` on single elements.
-template <class T, class F>
+template <class T, Unrolling kUnrolling = kRolled, class F>
 HWY_INLINE Fault EachBinary(const Tile tile, F function) {
   const size_t a_step = tile.operands[0].repeats ? 0 : 1;
   const size_t b_step = tile.operands[1].repeats ? 0 : 1;
@@ -138,7 +173,7 @@ HWY_INLINE Fault EachBinary(const Tile tile, F function) {
     const T* a = RowOf<T>(tile.operands[0], row);
     const T* b = RowOf<T>(tile.operands[1], row);
     auto* result = ResultRow<decltype(function(*a, *b))>(tile, row);
-#pragma clang loop unroll(disable) vectorize(disable)
+#pragma clang loop unroll_count(kUnrolling) vectorize(disable)
     for (size_t column = 0; column < tile.columns; ++column, a += a_step, b += b_step) {
       result[column] = function(*a, *b);
     }
@@ -160,9 +195,10 @@ constexpr TileLoop BinaryLoop(F /*function*/) {
       [](const Tile& tile, const LoopParameters&) { return SweepBinary<T, kUnrolling>(tile, F()); };
 }
 
-template <class T, class F>
+template <class T, Unrolling kUnrolling = kRolled, class F>
 constexpr TileLoop ScalarBinaryLoop(F /*function*/) {
-  return [](const Tile& tile, const LoopParameters&) { return EachBinary<T>(tile, F()); };
+  return
+      [](const Tile& tile, const LoopParameters&) { return EachBinary<T, kUnrolling>(tile, F()); };
 }
 
 }  // namespace sanderling

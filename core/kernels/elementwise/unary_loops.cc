@@ -159,10 +159,9 @@ HWY_INLINE auto Define(UnaryFunction function, Use use) {
   __builtin_unreachable();
 }
 
-// Models seldom compute in the other types. Their loops choose the function anew for each element,
-// which costs a nanosecond and saves a loop for each.
-
-// `Result` is double, or bool for the functions that give bools.
+// Models seldom compute in float64. This loop chooses the function anew for each element, which
+// costs a nanosecond and saves a loop for each. `Result` is double, or bool for the functions that
+// give bools.
 template <class Result>
 Fault Float64Loop(const Tile& tile, const LoopParameters& parameters) {
   const UnaryFunction function = parameters.unary;
@@ -180,11 +179,9 @@ Fault Float64Loop(const Tile& tile, const LoopParameters& parameters) {
 
 template <class T>
 Fault IntegerLoop(const Tile& tile, const LoopParameters& parameters) {
-  const UnaryFunction function = parameters.unary;
-  return EachUnary<T>(tile, [=](T x) {
-    return Define(function, [=](TileLoop, auto, auto... integer) {
-      return (static_cast<T>(integer(x)) + ... + T());
-    });
+  return Define(parameters.unary, [&](TileLoop, auto, auto... integer) {
+    (EachUnary<T>(tile, [=](T x) { return static_cast<T>(integer(x)); }), ...);
+    return Fault::kNone;
   });
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <type_traits>
+#include <utility>
 
 #include "base/error.h"
 #include "base/thread_pool.h"
@@ -38,6 +39,29 @@ class IndexReader {
   bool is_wide_;
 };
 
+// Resolves `count` indices in whole vectors, and gives that number, or 0 if one is out of range.
+size_t ResolveVectors(const Tensor& indices, size_t count, int64_t size, Position* positions) {
+  const auto* words = reinterpret_cast<const int32_t*>(indices.data());
+  const bool is_wide = indices.type() == ElementType::kInt64;
+  const I32x4 sizes = hn::Set(kI32, static_cast<int32_t>(size));
+  const I32x4 last = hn::Set(kI32, static_cast<int32_t>(size - 1));
+  I32x4 faults = hn::Zero(kI32);
+#pragma clang loop unroll(disable)
+  for (size_t i = 0; i < count; i += kLanes) {
+    I32x4 index = hn::LoadU(kI32, words + (is_wide ? 2 * i : i));
+    if (is_wide) {
+      const I32x4 next = hn::LoadU(kI32, words + 2 * i + kLanes);
+      const I32x4 upper = hn::ConcatOdd(kI32, next, index);
+      index = hn::ConcatEven(kI32, next, index);
+      faults |= upper ^ hn::ShiftRight<31>(index);
+    }
+    const I32x4 position = index + (hn::ShiftRight<31>(index) & sizes);
+    faults |= hn::ShiftRight<31>(position | (last - position));
+    hn::StoreU(position, kI32, reinterpret_cast<int32_t*>(positions + i));
+  }
+  return hn::AllTrue(kI32, faults == hn::Zero(kI32)) ? count : 0;
+}
+
 using MoveLoop = void (*)(const std::byte* from, size_t run_bytes, const Position* positions,
                           size_t count, std::byte* to);
 
@@ -45,7 +69,7 @@ template <size_t Bytes, bool Gathers>
 void MoveRuns(const std::byte* from, size_t run_bytes, const Position* positions, size_t count,
               std::byte* to) {
   const size_t size = Bytes == 0 ? run_bytes : Bytes;
-#pragma clang loop vectorize(disable) unroll(disable)
+#pragma clang loop vectorize(disable) unroll_count(Bytes == 0 ? 1 : 4)
   for (size_t i = 0; i < count; ++i) {
     const size_t indexed = positions[i] * size;
     CopyItem<Bytes>(from + (Gathers ? indexed : i * size), to + (Gathers ? i * size : indexed),
@@ -73,13 +97,20 @@ HWY_INLINE T Combine(BinaryKind combine, T a, T b) {
 
 template <class T>
 void CombineRunsOf(BinaryKind combine, const std::byte* from, size_t run_length,
-                   std::span<const Position> positions, std::byte* to) {
+                   std::span<const Position> positions, size_t unit, std::byte* to) {
   for (size_t run = 0; run < positions.size(); ++run) {
     if (positions[run] == kNowhere) continue;
     const T* source = reinterpret_cast<const T*>(from) + run * run_length;
-    T* target = reinterpret_cast<T*>(to) + positions[run] * run_length;
+    T* target = reinterpret_cast<T*>(to) + positions[run] * unit;
+    size_t i = 0;
+    if constexpr (std::is_same_v<T, float>) {
+#pragma clang loop unroll(disable)
+      for (; combine == BinaryKind::kAdd && i + kLanes <= run_length; i += kLanes) {
+        Store4(Load4(target + i) + Load4(source + i), target + i);
+      }
+    }
 #pragma clang loop vectorize(disable) unroll(disable)
-    for (size_t i = 0; i < run_length; ++i) target[i] = Combine(combine, target[i], source[i]);
+    for (; i < run_length; ++i) target[i] = Combine(combine, target[i], source[i]);
   }
 }
 
@@ -96,10 +127,10 @@ void NextRow(const Shape& shape, Shape& index) {
 Position ResolveIndex(int64_t index, int64_t size) { return Resolve(index, size); }
 
 void ResolveIndices(const Tensor& indices, int64_t size, Position* positions) {
+  const size_t count = indices.count();
+  const size_t done = ResolveVectors(indices, count - count % kLanes, size, positions);
   const IndexReader reader(indices);
-  for (size_t i = 0, count = indices.count(); i < count; ++i) {
-    positions[i] = Resolve(reader[i], size);
-  }
+  for (size_t i = done; i < count; ++i) positions[i] = Resolve(reader[i], size);
 }
 
 void ResolveElementIndices(const Tensor& indices, const Shape& shape, size_t axis,
@@ -108,16 +139,24 @@ void ResolveElementIndices(const Tensor& indices, const Shape& shape, size_t axi
   Shape strides = shape.Strides();
   const auto axis_stride = static_cast<Position>(strides[axis]);
   strides[axis] = 0;
+  // The last two axes are a matrix, and `outer` counts through the matrices.
+  Shape outer = indices.shape();
+  const size_t rank = outer.size();
+  const auto columns = static_cast<Position>(std::exchange(outer.back(), 1));
+  const auto rows = static_cast<Position>(rank > 1 ? std::exchange(outer[rank - 2], 1) : 1);
   const auto column_stride = static_cast<Position>(strides.back());
-  const auto columns = static_cast<Position>(indices.shape().back());
-  Shape index = Shape::Filled(shape.size(), 0);
-  for (Position* row = positions; row < positions + indices.count(); row += columns) {
+  const auto row_stride = static_cast<Position>(rank > 1 ? strides[rank - 2] : 0);
+  Shape index = Shape::Filled(rank, 0);
+  for (const Position* end = positions + indices.count(); positions < end; NextRow(outer, index)) {
     Position start = 0;
 #pragma clang loop vectorize(disable) unroll(disable)
-    for (size_t i = 0; i < shape.size(); ++i) start += index[i] * strides[i];
-    for (Position i = 0; i < columns; ++i)
-      row[i] = start + row[i] * axis_stride + i * column_stride;
-    NextRow(indices.shape(), index);
+    for (size_t i = 0; i < rank; ++i) start += index[i] * strides[i];
+    for (Position row = 0; row < rows; ++row, start += row_stride, positions += columns) {
+#pragma clang loop unroll(disable) interleave(disable)
+      for (Position i = 0; i < columns; ++i) {
+        positions[i] = start + positions[i] * axis_stride + i * column_stride;
+      }
+    }
   }
 }
 
@@ -160,14 +199,14 @@ void ScatterRuns(const std::byte* from, size_t run_bytes, std::span<const Positi
 }
 
 void CombineRuns(BinaryKind combine, ElementType type, const std::byte* from, size_t run_length,
-                 std::span<const Position> positions, std::byte* to) {
+                 std::span<const Position> positions, size_t unit, std::byte* to) {
   using enum ElementType;
   const auto loop = type == kFloat32   ? CombineRunsOf<float>
                     : type == kFloat64 ? CombineRunsOf<double>
                     : type == kInt32   ? CombineRunsOf<int32_t>
                     : type == kInt64   ? CombineRunsOf<int64_t>
                                        : CombineRunsOf<uint64_t>;
-  loop(combine, from, run_length, positions, to);
+  loop(combine, from, run_length, positions, unit, to);
 }
 
 size_t CountTrue(std::span<const uint8_t> flags) {
@@ -183,12 +222,15 @@ void LocateTrue(const Tensor& flags, size_t count, int64_t* coordinates) {
   Shape index = Shape::Filled(rank, 0);
   const uint8_t* row = flags.data<uint8_t>();
   for (size_t found = 0; found < count; row += columns, NextRow(flags.shape(), index)) {
-    for (size_t column = 0; column < columns; ++column) {
-      if (row[column] == 0) continue;
-      index.back() = static_cast<int64_t>(column);
-#pragma clang loop vectorize(disable) unroll(disable)
-      for (size_t axis = 0; axis < rank; ++axis) coordinates[axis * count + found] = index[axis];
-      ++found;
+    // Each column is written, and kept only if it is true: a branch could not be predicted.
+    const size_t first = found;
+    int64_t* last_axis = coordinates + (rank - 1) * count;
+    for (size_t column = 0; column < columns && found < count; ++column) {
+      last_axis[found] = static_cast<int64_t>(column);
+      found += row[column] != 0 ? 1 : 0;
+    }
+    for (size_t axis = 0; axis + 1 < rank; ++axis) {
+      std::fill_n(coordinates + axis * count + first, found - first, index[axis]);
     }
   }
 }

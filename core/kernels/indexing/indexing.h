@@ -53,9 +53,9 @@ inline constexpr Position kNowhere = UINT32_MAX;
 
 // `to[positions[i]] = combine(to[positions[i]], from[i])` for runs of `run_length` elements, in
 // order. `combine` is kAdd, kMul, kMin or kMax; `type` is a float or an integer of 32 or 64 bits,
-// but not uint32.
+// but not uint32. A position counts `unit` elements.
 void CombineRuns(BinaryKind combine, ElementType type, const std::byte* from, size_t run_length,
-                 std::span<const Position> positions, std::byte* to);
+                 std::span<const Position> positions, size_t unit, std::byte* to);
 
 // How many of the bools are true.
 size_t CountTrue(std::span<const uint8_t> flags);

@@ -7,6 +7,7 @@
 #include "kernels/integer/layout.h"
 #include "kernels/integer/sums.h"
 #include "kernels/integer/words.h"
+#include "kernels/simd/registers.h"
 #include "kernels/simd/unroll.h"
 
 namespace sanderling {
@@ -108,10 +109,18 @@ void ComputeIn(const IntegerBlock& block) {
   // V8 has 14 vector registers on x86-64. They must hold 2 * kRows accumulators, two vectors of
   // weights, one of input and, where a dot takes several instructions, a temporary.
   constexpr size_t kRows = kForm == kPairs || SumsInTwos(kForm) ? 4 : 6;
+  // With 32 registers, whole tiles of twice the rows come first.
+  size_t first = 0;
+  if constexpr (kRows == 6) {
+    if (HostRegisters() == Registers::k32 && block.row_bytes == kUsualPitch) {
+      first = block.rows - block.rows % (2 * kRows);
+      Sweep<kForm, Rows::kAtUsualPitch, 2 * kRows>(block, 0, first);
+    }
+  }
   const size_t rest = block.rows % kRows <= 2 ? block.rows % kRows : 0;
   const auto sweep = block.row_bytes == kUsualPitch ? Sweep<kForm, Rows::kAtUsualPitch, kRows>
                                                     : Sweep<kForm, Rows::kAtAnyPitch, kRows>;
-  if (rest < block.rows) sweep(block, 0, block.rows - rest);
+  if (first + rest < block.rows) sweep(block, first, block.rows - rest);
   if (rest > 0) Sweep<kForm, Rows::kAtAnyPitch, 2>(block, block.rows - rest, block.rows);
 }
 

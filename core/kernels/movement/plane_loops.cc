@@ -1,6 +1,7 @@
 #include "kernels/movement/plane_loops.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 
 #include "kernels/movement/byte_runs.h"
@@ -34,7 +35,7 @@ HWY_INLINE ptrdiff_t Times(size_t count, ptrdiff_t stride) {
 }
 
 template <size_t Bytes>
-HWY_NOINLINE void CopyItems(const Plane& plane, const std::byte* from, std::byte* to) {
+HWY_INLINE void CopyAlongRows(const Plane& plane, const std::byte* from, std::byte* to) {
   const auto [rows, columns, item_bytes] = plane;
   for (size_t row = 0; row < rows.size; ++row) {
     ptrdiff_t source = Times(row, rows.from_stride);
@@ -44,6 +45,41 @@ HWY_NOINLINE void CopyItems(const Plane& plane, const std::byte* from, std::byte
       CopyItem<Bytes>(from + source, to + target, item_bytes);
       source += columns.from_stride;
       target += columns.to_stride;
+    }
+  }
+}
+
+template <size_t Bytes>
+HWY_NOINLINE void CopyItems(const Plane& plane, const std::byte* from, std::byte* to) {
+  // Starting a row costs as much as several items. So short ones are copied down their columns, in
+  // bands whose cache lines are still there for the next column.
+  constexpr size_t kShortRow = 8;
+  constexpr size_t kBand = 64;
+  const Axis rows = plane.rows;
+  const bool turns = plane.columns.size < std::min(kShortRow, rows.size);
+  const size_t band = turns ? kBand : rows.size;
+  for (size_t row = 0; row < rows.size; row += band) {
+    const Axis part{std::min(band, rows.size - row), rows.from_stride, rows.to_stride};
+    CopyAlongRows<Bytes>(
+        {turns ? plane.columns : part, turns ? part : plane.columns, plane.item_bytes},
+        from + Times(row, rows.from_stride), to + Times(row, rows.to_stride));
+  }
+}
+
+// Each row is every other word of its source.
+void CopyEvenWords(const Plane& plane, const std::byte* from, std::byte* to) {
+  const auto [rows, columns, item_bytes] = plane;
+  if (columns.size < kLanes) return CopyItems<sizeof(uint32_t)>(plane, from, to);
+  for (size_t row = 0; row < rows.size; ++row) {
+#pragma nounroll
+    for (size_t next = 0; next < columns.size; next += kLanes) {
+      const size_t start = std::min(next, columns.size - kLanes) * sizeof(uint32_t);
+      const std::byte* source = from + Times(row, rows.from_stride) + 2 * start;
+      // The second vector ends with the last word that is wanted.
+      const auto low = LoadVector<uint32_t>(source);
+      const auto high = LoadVector<uint32_t>(source + kVectorBytes - sizeof(uint32_t));
+      StoreVector<uint32_t>(hn::ConcatEven(kTag<uint32_t>, hn::Reverse2(kTag<uint32_t>, high), low),
+                            to + Times(row, rows.to_stride) + start);
     }
   }
 }
@@ -92,21 +128,26 @@ HWY_INLINE void TransposeSquare(const std::byte* from, ptrdiff_t from_stride, st
 // The last square along each axis steps back over its neighbour, so there are no remainders.
 template <class T>
 void TransposeSquares(const Plane& plane, const std::byte* from, std::byte* to) {
-  // Each column of a panel keeps one cache line of the source live, until all of it is used.
-  constexpr size_t kPanelColumns = 32;
-  const Axis rows = plane.rows;
-  const Axis columns = plane.columns;
-  if (std::min(rows.size, columns.size) < kSide<T>) return CopyItems<sizeof(T)>(plane, from, to);
-  for (size_t panel = 0; panel < columns.size; panel += kPanelColumns) {
-    const size_t panel_end = std::min(panel + kPanelColumns, columns.size);
-    for (size_t next_row = 0; next_row < rows.size; next_row += kSide<T>) {
-      const size_t row = std::min(next_row, rows.size - kSide<T>);
+  // Each line across a panel keeps one cache line live, until all of it is used. Those that lie far
+  // apart may all fall in one set of the cache, so a panel runs along the lines of that side.
+  constexpr size_t kPanelLines = 32;
+  if (std::min(plane.rows.size, plane.columns.size) < kSide<T>)
+    return CopyItems<sizeof(T)>(plane, from, to);
+  const ptrdiff_t from_stride = plane.columns.from_stride;
+  const ptrdiff_t to_stride = plane.rows.to_stride;
+  const bool along_source = std::abs(from_stride) > std::abs(to_stride);
+  const Axis across = along_source ? plane.columns : plane.rows;
+  const Axis along = along_source ? plane.rows : plane.columns;
+  for (size_t panel = 0; panel < along.size; panel += kPanelLines) {
+    const size_t panel_end = std::min(panel + kPanelLines, along.size);
+    for (size_t next_line = 0; next_line < across.size; next_line += kSide<T>) {
+      const size_t line = std::min(next_line, across.size - kSide<T>);
 #pragma nounroll
-      for (size_t next_column = panel; next_column < panel_end; next_column += kSide<T>) {
-        const size_t column = std::min(next_column, columns.size - kSide<T>);
-        TransposeSquare<T>(from + Times(column, columns.from_stride) + row * sizeof(T),
-                           columns.from_stride,
-                           to + Times(row, rows.to_stride) + column * sizeof(T), rows.to_stride);
+      for (size_t next = panel; next < panel_end; next += kSide<T>) {
+        const size_t at = std::min(next, along.size - kSide<T>);
+        TransposeSquare<T>(
+            from + Times(line, across.from_stride) + Times(at, along.from_stride), from_stride,
+            to + Times(line, across.to_stride) + Times(at, along.to_stride), to_stride);
       }
     }
   }
@@ -186,9 +227,12 @@ PlaneLoop TransposingLoop(const Plane& plane) {
   const auto item = static_cast<ptrdiff_t>(plane.item_bytes);
   if (plane.rows.from_stride != item || plane.columns.to_stride != item) return nullptr;
   if (plane.columns.from_stride == 0) return nullptr;
-  // Images and quantised tensors are bytes; narrow floats are widened before they are moved much.
+  // Pictures, which have few channels, are bytes or floats.
   if (item == 1) return TransposingLoopOf<uint8_t>(plane);
   if (item == 4) return TransposingLoopOf<uint32_t>(plane);
+  const size_t side = std::min(plane.rows.size, plane.columns.size);
+  if (item == 2 && side >= kSide<uint16_t>) return TransposeSquares<uint16_t>;
+  if (item == 8 && side >= kSide<uint64_t>) return TransposeSquares<uint64_t>;
   return nullptr;
 }
 
@@ -201,6 +245,7 @@ PlaneLoop PlainLoop(const Plane& plane) {
     case 2:
       return fills ? FillRows<uint16_t> : CopyItems<2>;
     case 4:
+      if (plane.columns.from_stride == 8 && plane.columns.to_stride == 4) return CopyEvenWords;
       return fills ? FillRows<uint32_t> : CopyItems<4>;
     case 8:
       return fills ? FillRows<uint64_t> : CopyItems<8>;

@@ -16,6 +16,11 @@ namespace {
 // Plain SIMD needs one more for the product before it is added.
 constexpr size_t kTileRows = kRelaxedSimd ? 6 : 5;
 
+// On 64-bit Arm it has 28, for five rows of four vectors. That is enough sums for four multiply-add
+// units, and a third fewer loads for each.
+constexpr size_t kWideTileRows = 5;
+static_assert(kWideTileRows <= kTileRows);
+
 // A block of B is read once for each tile of rows, so it should stay in the second-level cache:
 // this is half of the smallest common one.
 constexpr size_t kBlockFloats = 256 * 1024 / sizeof(float);
@@ -117,30 +122,36 @@ HWY_INLINE void MultiplyTile(const Strip& strip, size_t column) {
   in_last >= kLanes ? store(kLanes) : store(in_last);
 }
 
+// From `column` on, one panel at a time.
 template <size_t kRows, Access kAccess>
-void MultiplyStrip(const Strip& strip) {
-  // Two multiply-add units of latency four need eight sums in flight, so few rows take more
-  // columns.
-  constexpr size_t kWide = kRows == 1 ? 6 : 4;
-  size_t column = 0;
-  if constexpr (kRows <= 2 && kAccess == Access::kInPlace) {
-    for (; column + kWide * kLanes <= strip.columns; column += kWide * kLanes) {
-      MultiplyTile<kRows, kWide, kAccess>(strip, column);
-    }
-  }
+HWY_NOINLINE void MultiplyPanels(const Strip& strip, size_t column) {
   for (; column + kLanes < strip.columns; column += kPanelColumns) {
     MultiplyTile<kRows, 2, kAccess>(strip, column);
   }
   if (column < strip.columns) MultiplyTile<kRows, 1, kAccess>(strip, column);
 }
 
+template <size_t kRows, Access kAccess, Registers kRegisters>
+void MultiplyStrip(const Strip& strip) {
+  // Two multiply-add units of latency four need eight sums in flight, so few rows take more
+  // columns.
+  constexpr size_t kWide = kRows == 1 ? 6 : 4;
+  size_t column = 0;
+  if constexpr (kRegisters == Registers::k32 || (kRows <= 2 && kAccess == Access::kInPlace)) {
+    for (; column + kWide * kLanes <= strip.columns; column += kWide * kLanes) {
+      MultiplyTile<kRows, kWide, kAccess>(strip, column);
+    }
+  }
+  MultiplyPanels<kRows, kAccess>(strip, column);
+}
+
 using StripFunction = void (*)(const Strip&);
 
 // By the number of rows, less one.
-template <Access kAccess>
+template <Access kAccess, Registers kRegisters = Registers::k16>
 constexpr auto kStripFunctions = []<size_t... kIndex>(std::index_sequence<kIndex...>) {
-  return std::array<StripFunction, kTileRows>{&MultiplyStrip<kIndex + 1, kAccess>...};
-}(std::make_index_sequence<kTileRows>());
+  return std::array<StripFunction, kTileRows>{&MultiplyStrip<kIndex + 1, kAccess, kRegisters>...};
+}(std::make_index_sequence<kRegisters == Registers::k32 ? kWideTileRows : kTileRows>());
 
 // How many elements one vector loads from `offsets[0]`, of the `count` that are left.
 size_t Neighbours(const uint32_t* offsets, size_t count) {
@@ -170,9 +181,8 @@ bool Stages(const Gemm& gemm) {
 }
 
 // Low tiles leave the arithmetic units waiting, so the last few share the remaining rows evenly.
-size_t NextTileRows(size_t remaining) {
-  return remaining >= 3 * kTileRows ? kTileRows
-                                    : CeilDivide(remaining, CeilDivide(remaining, kTileRows));
+size_t NextTileRows(size_t remaining, size_t most) {
+  return remaining >= 3 * most ? most : CeilDivide(remaining, CeilDivide(remaining, most));
 }
 
 // For a product whose B fits the cache, and whose depth fits the stage if it uses one.
@@ -180,7 +190,9 @@ void MultiplyBlock(const Gemm& gemm) {
   const Epilogue& epilogue = gemm.epilogue != nullptr ? *gemm.epilogue : kNoEpilogue;
   const bool gathered = gemm.depth_offsets != nullptr;
   const bool stages = Stages(gemm);
-  const auto& functions = stages     ? kStripFunctions<Access::kStaged>
+  const bool is_wide = stages && gemm.registers == Registers::k32;
+  const auto& functions = is_wide    ? kStripFunctions<Access::kStaged, Registers::k32>
+                          : stages   ? kStripFunctions<Access::kStaged>
                           : gathered ? kStripFunctions<Access::kGathered>
                                      : kStripFunctions<Access::kInPlace>;
   alignas(kLineFloats * sizeof(float)) float staged[kTileRows * kStagedStride];
@@ -196,7 +208,7 @@ void MultiplyBlock(const Gemm& gemm) {
               .max = epilogue.max};
   size_t finished = 0;
   for (size_t row = 0; row < gemm.rows;) {
-    const size_t rows = NextTileRows(gemm.rows - row);
+    const size_t rows = NextTileRows(gemm.rows - row, is_wide ? kWideTileRows : kTileRows);
     for (size_t i = 0; i < kTileRows; ++i) {
       const size_t index = row + std::min(i, rows - 1);
       strip.a[i] = gemm.a + (gathered ? gemm.row_offsets[index] : index * gemm.a_stride);

@@ -9,6 +9,7 @@
 #include <initializer_list>
 
 #include "kernels/elementwise/epilogue.h"
+#include "kernels/simd/registers.h"
 
 namespace sanderling {
 
@@ -69,6 +70,8 @@ struct Gemm {
   // which is how a convolution reads its windows without copying them.
   const uint32_t* row_offsets = nullptr;
   const uint32_t* depth_offsets = nullptr;
+
+  Registers registers = HostRegisters();
 };
 
 // On the calling thread, for use inside a ParallelFor.

@@ -1,12 +1,13 @@
 #include "kernels/reduction/reduce.h"
 
 #include <cmath>
-#include <functional>
+#include <cstring>
 #include <limits>
 #include <type_traits>
 
 #include "base/thread_pool.h"
 #include "kernels/reduction/folds.h"
+#include "kernels/reduction/short_rows.h"
 #include "kernels/simd/vector_math.h"
 
 namespace sanderling {
@@ -27,12 +28,24 @@ struct Square {
   F32x4 operator()(F32x4 x, size_t /*column*/ = 0) const { return hn::Mul(x, x); }
 };
 
-template <class Folding, class Map = Unchanged>
+template <class Folding, class Map, class T>
+HWY_NOINLINE void FoldSomeColumns(const T* in, size_t rows, size_t stride, size_t columns, T* out) {
+  FoldColumns<Folding>(in, rows, stride, columns, out, Map());
+}
+
+template <class Folding, class Map = Unchanged, class T = float>
 void FoldFloats(const AxisView& view, const void* input, void* output) {
-  const auto* in = static_cast<const float*>(input);
-  auto* out = static_cast<float*>(output);
+  const auto* in = static_cast<const T*>(input);
+  auto* out = static_cast<T*>(output);
   const size_t extent = view.extent;
   const size_t inner = view.inner;
+  if constexpr (std::is_same_v<T, float>) {
+    if (HasShortRows(view)) {
+      return ForTurnedRows(view, in, nullptr, [=](float* tile, size_t first, size_t count) {
+        FoldSomeColumns<Folding, Map>(tile, extent, kTurnedStride, count, out + first);
+      });
+    }
+  }
   if (inner == 1 || extent == 0) {
     ParallelFor(view.lines(), extent * kReadCost, [=](size_t begin, size_t end, size_t) {
       for (size_t row = begin; row < end; ++row) {
@@ -42,8 +55,8 @@ void FoldFloats(const AxisView& view, const void* input, void* output) {
     return;
   }
   ForColumns(view, kColumnsPerItem, kReadCost, [=](size_t outer, size_t column, size_t columns) {
-    FoldColumns<Folding>(in + outer * extent * inner + column, extent, inner, columns,
-                         out + outer * inner + column, Map());
+    FoldSomeColumns<Folding, Map>(in + outer * extent * inner + column, extent, inner, columns,
+                                  out + outer * inner + column);
   });
 }
 
@@ -75,19 +88,46 @@ T Step(T total, T x) {
   }
 }
 
+// The compiler vectorises the loops of these two.
 template <Fold kFold, class T, bool kSigned = false>
-void FoldScalars(const AxisView& view, const void* in, void* out) {
-  ParallelFor(view.lines(), view.extent * kScalarCost, [&](size_t begin, size_t end, size_t) {
-    for (size_t line = begin; line < end; ++line) {
-      const T* from = static_cast<const T*>(in) + view.Start(line);
-      T total = Identity<kFold, T>();
-      SANDERLING_ROLLED
-      for (size_t i = 0; i < view.extent; ++i) {
-        total = Step<kFold, T, kSigned>(total, from[i * view.inner]);
-      }
-      static_cast<T*>(out)[line] = total;
+HWY_NOINLINE T FoldAdjacent(const T* in, size_t count) {
+  T total = Identity<kFold, T>();
+#pragma clang loop unroll(disable) interleave(disable)
+  for (size_t i = 0; i < count; ++i) total = Step<kFold, T, kSigned>(total, in[i]);
+  return total;
+}
+
+template <Fold kFold, class T, bool kSigned = false>
+void FoldScalars(const AxisView& view, const void* input, void* output) {
+  const auto* in = static_cast<const T*>(input);
+  auto* out = static_cast<T*>(output);
+  const size_t extent = view.extent;
+  const size_t inner = view.inner;
+  if (inner > 1) {
+    return ForColumns(view, kColumnsPerItem, kScalarCost,
+                      [=](size_t outer, size_t column, size_t columns) {
+                        const T* __restrict from = in + outer * extent * inner + column;
+                        T* __restrict totals = out + outer * inner + column;
+                        SANDERLING_ROLLED
+                        for (size_t i = 0; i < columns; ++i) totals[i] = Identity<kFold, T>();
+                        for (size_t left = extent; left > 0; --left, from += inner) {
+#pragma clang loop unroll(disable) interleave(disable)
+                          for (size_t i = 0; i < columns; ++i)
+                            totals[i] = Step<kFold, T, kSigned>(totals[i], from[i]);
+                        }
+                      });
+  }
+  ParallelFor(view.outer, extent * kScalarCost, [=](size_t begin, size_t end, size_t) {
+    for (size_t row = begin; row < end; ++row) {
+      out[row] = FoldAdjacent<kFold, T, kSigned>(in + row * extent, extent);
     }
   });
+}
+
+// Over bools, which are 0 or 1, but for the least of none.
+void FoldLeastBools(const AxisView& view, const void* in, void* out) {
+  FoldScalars<Fold::kMin, uint8_t>(view, in, out);
+  if (view.extent == 0) std::memset(out, 1, view.lines());
 }
 
 template <class T>
@@ -144,41 +184,6 @@ void MapFloats(void* data, size_t count, Function function) {
   }
 }
 
-template <class T, class Combine>
-void AccumulateWith(Accumulation how, const AxisView& view, const void* in, void* out, T identity,
-                    Combine combine) {
-  const auto step = static_cast<ptrdiff_t>(how.reverse ? -view.inner : view.inner);
-  const size_t first = how.reverse ? (view.extent - 1) * view.inner : 0;
-  // Neighbouring lines advance together, so that each cache line is visited once.
-  constexpr size_t kLines = 16;
-  ForColumns(view, kLines, kScalarCost, [&](size_t outer, size_t column, size_t columns) {
-    T totals[kLines];
-    std::fill_n(totals, kLines, identity);
-    auto at = static_cast<ptrdiff_t>(outer * view.extent * view.inner + first + column);
-    for (size_t row = 0; row < view.extent; ++row, at += step) {
-      const T* from = static_cast<const T*>(in) + at;
-      T* to = static_cast<T*>(out) + at;
-      SANDERLING_ROLLED
-      for (size_t i = 0; i < columns; ++i) {
-        const T before = totals[i];
-        totals[i] = combine(before, from[i]);
-        to[i] = how.exclusive ? before : totals[i];
-      }
-    }
-  });
-}
-
-template <class T>
-void AccumulateAs(Accumulation how, const AxisView& view, const void* in, void* out) {
-  if (how.multiplies) return AccumulateWith(how, view, in, out, T{1}, std::multiplies<T>());
-  AccumulateWith(how, view, in, out, T{0}, std::plus<T>());
-}
-
-// log(exp(a) + exp(b)). Equal infinities have no difference.
-double AddLogarithms(double a, double b) {
-  return std::max(a, b) + std::log1p(std::exp(a == b ? 0 : -std::abs(a - b)));
-}
-
 }  // namespace
 
 FoldKernel SelectFold(Fold fold, ElementType type) {
@@ -186,7 +191,7 @@ FoldKernel SelectFold(Fold fold, ElementType type) {
     case ElementType::kFloat32:
       return FloatFold(fold);
     case ElementType::kFloat64:
-      return ScalarFold<double>(fold);
+      return fold == Fold::kSum ? FoldFloats<Adding, Unchanged, double> : ScalarFold<double>(fold);
     case ElementType::kInt32:
       return ScalarFold<int32_t>(fold);
     case ElementType::kUint32:
@@ -200,10 +205,26 @@ FoldKernel SelectFold(Fold fold, ElementType type) {
     case ElementType::kUint8:
       return ScalarFold<uint8_t>(fold);
     case ElementType::kBool:
-      return ScalarFold<bool>(fold);
+      return fold == Fold::kMin ? FoldLeastBools : ScalarFold<uint8_t>(fold);
     default:
       return nullptr;
   }
+}
+
+void FoldExtreme(bool largest, ElementType type, const void* in, size_t count, void* out) {
+  const auto fold = [&]<class T>(T* best) {
+    const auto* values = static_cast<const T*>(in);
+    if constexpr (std::is_same_v<T, float>) {
+      *best = largest ? FoldRow<Maximizing>(values, count) : FoldRow<Minimizing>(values, count);
+    } else {
+      *best = (largest ? FoldAdjacent<Fold::kMax, T> : FoldAdjacent<Fold::kMin, T>)(values, count);
+    }
+  };
+  if (type == ElementType::kFloat32) return fold(static_cast<float*>(out));
+  if (type == ElementType::kFloat64) return fold(static_cast<double*>(out));
+  if (type == ElementType::kInt32) return fold(static_cast<int32_t*>(out));
+  if (type == ElementType::kInt64) return fold(static_cast<int64_t*>(out));
+  fold(static_cast<uint64_t*>(out));
 }
 
 void DivideSums(ElementType type, void* sums, size_t count, size_t divisor) {
@@ -242,17 +263,6 @@ void LogOfSums(ElementType type, void* sums, size_t count) {
   } else {
     MapScalars<double>(sums, count, [](double x) { return std::log(x); });
   }
-}
-
-void Accumulate(Accumulation how, ElementType type, const AxisView& view, const void* in,
-                void* out) {
-  if (how.logarithmic) {
-    return AccumulateWith(how, view, in, out, Maximizing::kIdentity<double>, AddLogarithms);
-  }
-  if (type == ElementType::kFloat32) return AccumulateAs<float>(how, view, in, out);
-  if (type == ElementType::kFloat64) return AccumulateAs<double>(how, view, in, out);
-  if (ByteWidth(type) == 4) return AccumulateAs<uint32_t>(how, view, in, out);
-  AccumulateAs<uint64_t>(how, view, in, out);
 }
 
 }  // namespace sanderling

@@ -17,23 +17,15 @@ using FoldKernel = void (*)(const AxisView& view, const void* in, void* out);
 // For numbers of 32 or 64 bits; kMax and kMin also for those of 8, and bools. Else null.
 FoldKernel SelectFold(Fold fold, ElementType type);
 
+// The largest or the smallest of `count` adjacent elements, or a NaN among them, on the calling
+// thread. For float32, float64, int32, int64 and uint64.
+void FoldExtreme(bool largest, ElementType type, const void* in, size_t count, void* out);
+
 // What turns sums into the result of a reduction, in place.
 void DivideSums(ElementType type, void* sums, size_t count, size_t divisor);
 // These two take float32 or float64.
 void RootOfSums(ElementType type, void* sums, size_t count);
 void LogOfSums(ElementType type, void* sums, size_t count);
-
-struct Accumulation {
-  bool multiplies = false;
-  bool exclusive = false;  // Whether an element is left out of its own result.
-  bool reverse = false;
-  // Whether the elements and the sums are given by their logarithms. Only for float64.
-  bool logarithmic = false;
-};
-
-// The running sums or products along each line, for numbers of 32 or 64 bits.
-void Accumulate(Accumulation how, ElementType type, const AxisView& view, const void* in,
-                void* out);
 
 }  // namespace sanderling
 

@@ -1,5 +1,4 @@
-// Finding the largest or smallest elements of each line, on all threads. They take float32,
-// float64, int32, int64 and uint64.
+// Finding the largest or smallest elements of each line, on all threads.
 #ifndef SANDERLING_KERNELS_REDUCTION_SELECTION_H_
 #define SANDERLING_KERNELS_REDUCTION_SELECTION_H_
 
@@ -10,6 +9,11 @@
 #include "tensor/element_type.h"
 
 namespace sanderling {
+
+// The types that these take: float32, float64, int32, int64 and uint64.
+inline bool IsRankable(ElementType type) {
+  return ByteWidth(type) >= 4 && (IsFloat(type) || IsInteger(type)) && type != ElementType::kUint32;
+}
 
 struct Extreme {
   bool largest = true;
@@ -32,8 +36,10 @@ struct TopSelection {
   bool largest;
 };
 
+size_t TopScratchBytes(const TopSelection& selection);
+
 // Writes the best elements of each line in order, the earlier of equal ones first. A NaN is larger
-// than every number. `scratch` has `count` candidates for each thread.
+// than every number. `values` may be null.
 void SelectTop(const TopSelection& selection, const std::byte* in, std::byte* values,
                int64_t* positions, Candidate* scratch);
 

@@ -18,7 +18,15 @@ constexpr size_t kElementCost = 24;
 
 // Spare columns repeat the last line, up to a whole strip.
 void Turn(const float* in, size_t lines, size_t extent, float* tile) {
-  for (size_t line = 0; line < RoundUp(lines, kStrip<float>); line += kLanes) {
+  size_t line = 0;
+  SANDERLING_ROLLED
+  for (; extent == 2 && line + kLanes <= lines; line += kLanes) {
+    const F32x4 low = Load4(in + 2 * line);
+    const F32x4 high = Load4(in + 2 * line + kLanes);
+    Store4(hn::ConcatEven(kF32, high, low), tile + line);
+    Store4(hn::ConcatOdd(kF32, high, low), tile + kTurnedStride + line);
+  }
+  for (; line < RoundUp(lines, kStrip<float>); line += kLanes) {
     SANDERLING_ROLLED
     for (size_t at = 0; at < extent; at += kLanes) {
       F32x4 square[kLanes];
@@ -32,7 +40,13 @@ void Turn(const float* in, size_t lines, size_t extent, float* tile) {
 }
 
 void TurnBack(const float* tile, size_t lines, size_t extent, float* out) {
-  for (size_t line = 0; line < lines; line += kLanes) {
+  size_t line = 0;
+  SANDERLING_ROLLED
+  for (; extent == 2 && line + kLanes <= lines; line += kLanes) {
+    hn::StoreInterleaved2(Load4(tile + line), Load4(tile + kTurnedStride + line), kF32,
+                          out + 2 * line);
+  }
+  for (; line < lines; line += kLanes) {
     SANDERLING_ROLLED
     for (size_t at = 0; at < extent; at += kLanes) {
       F32x4 square[kLanes];

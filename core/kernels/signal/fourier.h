@@ -8,8 +8,8 @@ namespace sanderling {
 
 // The sizes of a transform, and its tables, which the caller owns.
 struct FourierPlan {
-  // `length` is at least 1.
-  explicit FourierPlan(size_t length);
+  // `length` is at least 1. `is_real` tells whether the signal is.
+  FourierPlan(size_t length, bool is_real);
 
   size_t TableBytes() const;
   // For one thread.
@@ -17,13 +17,15 @@ struct FourierPlan {
   void FillTables(std::byte* memory, std::byte* scratch);
 
   size_t length;
-  // What the passes transform: `length` if its prime factors are small, else a power of two that
+  // Of the complex transform: half of an even real signal's length, whose samples pair up.
+  size_t points;
+  // What the passes transform: `points` if its prime factors are small, else a power of two that
   // holds Bluestein's convolution.
   size_t pass_length;
   const std::byte* tables = nullptr;
 };
 
-// Where the lines of a tensor lie. Distances are in doubles.
+// Where the lines of a tensor lie. Distances are in elements.
 struct FourierLines {
   size_t outer_step;
   size_t inner_step;
@@ -42,9 +44,10 @@ struct FourierJob {
   bool mirrored;
 };
 
-// `window` may be null.
-void Transform(const FourierPlan& plan, const FourierJob& job, const double* input,
-               const double* window, double* output, std::byte* scratch);
+// For float and double. It computes in double either way. `window` may be null.
+template <class T>
+void Transform(const FourierPlan& plan, const FourierJob& job, const T* input, const double* window,
+               T* output, std::byte* scratch);
 
 }  // namespace sanderling
 

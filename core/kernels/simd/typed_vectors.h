@@ -40,6 +40,17 @@ HWY_INLINE Vector<T> Spread(T value) {
   return hn::Set(kTag<T>, value);
 }
 
+// The vector whose lane `i` is `from[offset_of(i)]`.
+template <class T, class Offset>
+HWY_INLINE Vector<T> GatherLanes(const T* from, const Offset& offset_of) {
+  if constexpr (kWidth<T> == 2) {
+    return hn::Dup128VecFromValues(kTag<T>, from[offset_of(0)], from[offset_of(1)]);
+  } else {
+    return hn::Dup128VecFromValues(kTag<T>, from[offset_of(0)], from[offset_of(1)],
+                                   from[offset_of(2)], from[offset_of(3)]);
+  }
+}
+
 // Stores the first `count > 0` lanes, or all if `count` is more.
 template <class T>
 HWY_INLINE void StoreUpTo(Vector<T> vector, T* to, size_t count) {
@@ -63,7 +74,15 @@ HWY_INLINE V NanLanes(V x) {
 }
 
 HWY_INLINE Vector<double> MultiplyAdd(Vector<double> a, Vector<double> b, Vector<double> c) {
+#ifdef __wasm_relaxed_simd__
+  return Vector<double>{wasm_f64x2_relaxed_madd(a.raw, b.raw, c.raw)};
+#else
   return hn::Add(hn::Mul(a, b), c);
+#endif
+}
+
+HWY_INLINE Vector<double> PseudoMin(Vector<double> x, Vector<double> bound) {
+  return hn::IfThenElse(hn::Lt(bound, x), bound, x);
 }
 
 HWY_INLINE Vector<double> PseudoMax(Vector<double> x, Vector<double> bound) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <numbers>
 
+#include "kernels/simd/typed_vectors.h"
 #include "kernels/simd/vector_math.h"
 
 namespace sanderling {
@@ -46,7 +47,8 @@ HWY_INLINE F64x2 Sum(const std::array<double, kCount>& series, F64x2 x) {
   F64x2 sums[kCount];
   for (size_t i = 0; i < kCount; ++i) sums[i] = hn::Set(kF64, terms[i]);
   for (size_t gap = 1; gap < kCount; gap *= 2, x = x * x) {
-    for (size_t i = 0; i + gap < kCount; i += 2 * gap) sums[i] = sums[i] + sums[i + gap] * x;
+    for (size_t i = 0; i + gap < kCount; i += 2 * gap)
+      sums[i] = MultiplyAdd(sums[i + gap], x, sums[i]);
   }
   return sums[0];
 }

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/thread_pool.h"
 #include "kernels/products/gemm.h"
+#include "kernels/simd/typed_vectors.h"
 
 namespace sanderling {
 namespace {
@@ -62,28 +63,41 @@ void PlaceSamples(const RegionOptions& options, T first, T last, size_t bins, si
   axis.firsts[bins] = count;
 }
 
+// One bin of every channel. The weights of a sample serve them all.
 template <class T>
-T AlignedBin(const RegionJob& job, const T* plane, const AxisSamples<T>& down, size_t row,
-             const AxisSamples<T>& across, size_t column) {
+void AlignBin(const RegionJob& job, const T* image, const AxisSamples<T>& down, size_t row,
+              const AxisSamples<T>& across, size_t column, T* result) {
   const bool mean = job.options.pooling == RegionPooling::kAlignedMean;
   const bool all_inside = down.firsts[row + 1] - down.firsts[row] == down.per_bin &&
                           across.firsts[column + 1] - across.firsts[column] == across.per_bin;
   const T samples = static_cast<T>(down.per_bin) * static_cast<T>(across.per_bin);
-  T result = !mean && all_inside && samples > 0 ? -INFINITY : 0;
-  for (size_t i = down.firsts[row]; i < down.firsts[row + 1]; ++i) {
-    const Between<T> y = down.samples[i];
-    const T* upper = plane + y.low * job.width;
-    const T* lower = plane + y.high * job.width;
-    for (size_t j = across.firsts[column]; j < across.firsts[column + 1]; ++j) {
-      const Between<T> x = across.samples[j];
-      const T a = (1 - y.fraction) * (1 - x.fraction) * upper[x.low];
-      const T b = (1 - y.fraction) * x.fraction * upper[x.high];
-      const T c = y.fraction * (1 - x.fraction) * lower[x.low];
-      const T d = y.fraction * x.fraction * lower[x.high];
-      result = mean ? result + (a + b + c + d) : std::max({result, a, b, c, d});
+  const size_t pixels = job.height * job.width;
+  const size_t bins = job.rows * job.columns;
+  for (size_t first = 0; first < job.channels; first += kWidth<T>) {
+    const size_t count = std::min(kWidth<T>, job.channels - first);
+    const auto gather = [&](size_t pixel) {
+      return GatherLanes(image + first * pixels + pixel,
+                         [&](size_t lane) { return std::min(lane, count - 1) * pixels; });
+    };
+    Vector<T> total = Spread<T>(!mean && all_inside && samples > 0 ? -INFINITY : 0);
+    for (size_t i = down.firsts[row]; i < down.firsts[row + 1]; ++i) {
+      const Between<T> y = down.samples[i];
+      for (size_t j = across.firsts[column]; j < across.firsts[column + 1]; ++j) {
+        const Between<T> x = across.samples[j];
+        const auto a =
+            Spread((1 - y.fraction) * (1 - x.fraction)) * gather(y.low * job.width + x.low);
+        const auto b = Spread((1 - y.fraction) * x.fraction) * gather(y.low * job.width + x.high);
+        const auto c = Spread(y.fraction * (1 - x.fraction)) * gather(y.high * job.width + x.low);
+        const auto d = Spread(y.fraction * x.fraction) * gather(y.high * job.width + x.high);
+        total = mean ? total + (a + b + c + d)
+                     : PseudoMax(PseudoMax(PseudoMax(PseudoMax(total, a), b), c), d);
+      }
     }
+    T lanes[kWidth<T>];
+    StoreVector(mean ? total / Spread(std::max<T>(samples, 1)) : total, lanes);
+    SANDERLING_ROLLED
+    for (size_t lane = 0; lane < count; ++lane) result[(first + lane) * bins] = lanes[lane];
   }
-  return mean ? result / std::max<T>(samples, 1) : result;
 }
 
 template <class T>
@@ -95,11 +109,9 @@ void AlignRegion(const RegionJob& job, const T* image, const T* corners, T* y, s
   AxisSamples<T> across{samples + capacity, firsts + capacity};
   PlaceSamples(job.options, corners[1], corners[3], job.rows, job.height, capacity, down);
   PlaceSamples(job.options, corners[0], corners[2], job.columns, job.width, capacity, across);
-  for (size_t channel = 0; channel < job.channels; ++channel, image += job.height * job.width) {
-    for (size_t row = 0; row < job.rows; ++row) {
-      for (size_t column = 0; column < job.columns; ++column) {
-        *y++ = AlignedBin(job, image, down, row, across, column);
-      }
+  for (size_t row = 0; row < job.rows; ++row) {
+    for (size_t column = 0; column < job.columns; ++column) {
+      AlignBin(job, image, down, row, across, column, y++);
     }
   }
 }

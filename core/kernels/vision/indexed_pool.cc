@@ -1,5 +1,6 @@
 #include "kernels/vision/indexed_pool.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <limits>
@@ -21,11 +22,10 @@ class PlanePooler {
 
   // Writes every output whose position along the axes before `axis` is set in `window_`.
   void Slide(size_t plane, size_t axis) {
-    if (axis == geometry_.rank) return Emit(plane);
+    if (axis + 1 == geometry_.rank) return PoolLine(plane);
     const WindowAxis& along = geometry_.axes[axis];
     for (int output = 0; output < along.output; ++output) {
-      const IndexRange taps = along.TapsInside(output);
-      window_[axis] = {along.Start(output), taps};
+      window_[axis] = {along.Start(output), along.TapsInside(output)};
       Slide(plane, axis + 1);
     }
   }
@@ -36,24 +36,43 @@ class PlanePooler {
     IndexRange taps;
   };
 
-  void Emit(size_t plane) {
-    best_ = -std::numeric_limits<T>::infinity();
-    winner_ = -1;
+  void PoolLine(size_t plane) {
+    const size_t count = geometry_.last().output;
+    std::fill_n(out_, count, -std::numeric_limits<T>::infinity());
+    std::fill_n(indices_, count, -1);
     Search(0, plane);
-    *out_++ = best_;
-    *indices_++ = column_major_ && winner_ >= 0 ? Transposed(winner_) : winner_;
+    for (size_t i = 0; column_major_ && i < count; ++i) {
+      if (indices_[i] >= 0) indices_[i] = Transposed(static_cast<int>(indices_[i]));
+    }
+    out_ += count;
+    indices_ += count;
   }
 
+  // Offers each tap, in order, to all the outputs of the line that have it inside the input.
   void Search(size_t axis, size_t outer) {
-    const WindowAxis& along = geometry_.axes[axis];
-    const auto [start, taps] = window_[axis];
-    for (int tap = taps.begin; tap < taps.end; ++tap) {
-      const size_t at = outer * along.input + (start + tap * along.dilation);
-      if (axis + 1 < geometry_.rank) {
-        Search(axis + 1, at);
-      } else if (winner_ < 0 || !(in_[at] <= best_ || std::isnan(best_))) {
-        best_ = in_[at];
-        winner_ = static_cast<int>(at);
+    const WindowAxis along = geometry_.axes[axis];
+    if (axis + 1 < geometry_.rank) {
+      const auto [start, taps] = window_[axis];
+      for (int tap = taps.begin; tap < taps.end; ++tap) {
+        Search(axis + 1, outer * along.input + (start + tap * along.dilation));
+      }
+      return;
+    }
+    const T* in = in_;
+    T* bests = out_;
+    int64_t* winners = indices_;
+    for (int tap = along.TapsInside(along.output - 1).begin; tap < along.kernel; ++tap) {
+      const int start = along.Start(0) + tap * along.dilation;
+      if (start >= along.input) break;
+      const auto [begin, end] = IndicesInside(start, along.stride, along.output, along.input);
+#pragma clang loop unroll(disable) vectorize(disable)
+      for (int i = begin; i < end; ++i) {
+        const size_t at = outer * along.input + (start + i * along.stride);
+        // On integers and without a branch, which could not be predicted.
+        const bool keeps = (winners[i] >= 0) & ((in[at] <= bests[i]) | std::isnan(bests[i]));
+        const int64_t change = int64_t{keeps} - 1;
+        winners[i] ^= (winners[i] ^ static_cast<int64_t>(at)) & change;
+        bests[i] = in[winners[i]];
       }
     }
   }
@@ -76,8 +95,6 @@ class PlanePooler {
   T* out_;
   int64_t* indices_;
   std::array<Placement, kMaxRank> window_{};
-  T best_ = 0;
-  int winner_ = 0;
 };
 
 template <class T>

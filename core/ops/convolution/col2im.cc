@@ -1,6 +1,7 @@
 #include "ops/convolution/col2im.h"
 
 #include <cstring>
+#include <numeric>
 #include <utility>
 
 #include "base/limits.h"
@@ -94,13 +95,23 @@ Kernel Col2Im::Prepare(const Inputs& in, const Facts& out) const {
     }
   }
 
+  // Neighbours join into the longest runs that suit them all.
+  size_t run = positions.size();
+  for (size_t i = 1; i < positions.size(); ++i) {
+    const Position before = positions[i - 1];
+    if (positions[i] != (before == kNowhere ? kNowhere : before + 1)) run = std::gcd(run, i);
+  }
+  std::vector<Position> starts;
+  for (size_t i = 0; i < positions.size(); i += run) starts.push_back(positions[i]);
+
   const RunLayout planes = RunsAlong(out[0], 1);
-  return [planes, positions = std::move(positions)](const Call& call) {
+  return [planes, run, starts = std::move(starts)](const Call& call) {
     const ElementType type = call.input(0).type();
     std::memset(call.out(), 0, call.output(0).byte_size());
     for (size_t plane = 0; plane < planes.blocks * planes.entries; ++plane) {
-      CombineRuns(BinaryKind::kAdd, type, call.in(0) + plane * positions.size() * ByteWidth(type),
-                  1, positions, call.out() + plane * planes.run_bytes);
+      CombineRuns(BinaryKind::kAdd, type,
+                  call.in(0) + plane * starts.size() * run * ByteWidth(type), run, starts,
+                  /*unit=*/1, call.out() + plane * planes.run_bytes);
     }
   };
 }

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/checked.h"
+#include "kernels/movement/strided_copy.h"
 
 namespace sanderling {
 namespace {
@@ -88,42 +89,52 @@ ConvShape Convolution::ShapeFor(const Inputs& in) const {
   return shape;
 }
 
-const ConvAlgorithm& Convolution::GeneralAlgorithm(const ConvShape& shape) const {
-  if (transposed_) return kTransposedConv;
-  const bool depthwise = shape.group_inputs == 1 && shape.groups > 1 && shape.window.rank <= 2;
-  return depthwise ? kDepthwiseConv : kDirectConv;
-}
-
-Packing Convolution::PackingFor(const Inputs& in) const {
-  const ConvShape shape = FilterFor(in);
-  const ConvAlgorithm* algorithm = &GeneralAlgorithm(shape);
-  const WindowAxis& last = shape.window.last();
-  return {Format("{} groups={} stride={} dilation={}", algorithm->name, groups_, last.stride,
-                 last.dilation),
-          algorithm->packed_bytes(shape), [=](const Call& call, std::byte* packed) {
-            algorithm->pack(shape, call.in<float>(1), reinterpret_cast<float*>(packed));
+Packing Convolution::PackingFor(const Inputs& in, bool may_round) const {
+  ConvShape filter = FilterFor(in);
+  filter.may_round = may_round;
+  const FilterLayout* layout = &LayoutFor(filter, transposed_);
+  return {Format("{} groups={} strides={} dilations={}", layout->name, groups_, window().strides,
+                 window().dilations),
+          layout->bytes(filter), [=](const Call& call, std::byte* packed) {
+            layout->pack(filter, call.in<float>(1), reinterpret_cast<float*>(packed));
           }};
 }
 
-Kernel Convolution::OnPacked(const ConvShape& shape, const ConvAlgorithm& algorithm) const {
-  return Kernel([shape, &algorithm, this](const Call& call) {
-           algorithm.run(shape, {.input = call.in<float>(0),
-                                 .weights = call.in<float>(1),
-                                 .bias = call.in<float>(2),
-                                 .output = call.out<float>(),
-                                 .scratch = call.scratch<float>(),
-                                 .epilogue = BindEpilogue(call)});
+Kernel Convolution::OnPacked(const Inputs& in, bool may_round, bool channels_first) const {
+  ConvShape shape = ShapeFor(in);
+  shape.may_round = may_round;
+  const ConvAlgorithm* algorithm = LayoutFor(shape, transposed_).algorithm;
+  if (algorithm == nullptr) algorithm = &FastestOnPanels(shape);
+  shape.channels_first = channels_first && algorithm == &kPlanarConv;
+  // The other algorithms get their input turned, at the start of the scratch memory.
+  StridedCopy turn;
+  size_t turned_bytes = 0;
+  if (channels_first && !shape.channels_first) {
+    const Shape sizes = in[0].shape();
+    const Shape merged{sizes[0], static_cast<int64_t>(shape.input_pixels()), sizes.back()};
+    turn = {
+        sizeof(float), merged, {Shape{merged[1] * merged[2], 1, merged[1]}}, {merged.Strides()}};
+    turned_bytes = RoundUp(CheckedBytes({sizes.Count(), sizeof(float)}), Buffer::kAlignment);
+  }
+  return Kernel([=, this](const Call& call) {
+           turn(call.in(0), call.scratch());
+           algorithm->run(shape,
+                          {.input = turned_bytes > 0 ? call.scratch<float>() : call.in<float>(0),
+                           .weights = call.in<float>(1),
+                           .bias = call.in<float>(2),
+                           .output = call.out<float>(),
+                           .scratch = call.scratch<float>() + turned_bytes / sizeof(float),
+                           .epilogue = BindEpilogue(call)});
          })
-      .WithScratch(algorithm.scratch_bytes(shape))
+      .WithScratch(CheckedBytes({uint64_t{turned_bytes} + algorithm->scratch_bytes(shape)}))
       .Pausable();
 }
 
 Kernel Convolution::Prepare(const Inputs& in, const Facts& /*out*/) const {
-  const ConvShape shape = ShapeFor(in);
   if (in[0].type() == ElementType::kFloat32) {
-    return PackingFirst(PackingFor(in), OnPacked(shape, GeneralAlgorithm(shape)));
+    return PackingFirst(PackingFor(in, /*may_round=*/false), OnPacked(in, /*may_round=*/false));
   }
-  return [shape, this](const Call& call) {
+  return [shape = ShapeFor(in), this](const Call& call) {
     ConvolveFloat64(shape, transposed_, call.in<double>(0), call.in<double>(1), call.in<double>(2),
                     call.out<double>());
   };

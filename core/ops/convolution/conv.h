@@ -30,9 +30,9 @@ class Convolution : public FusingOp {
   ConvShape ShapeFor(const Inputs& in) const;
 
   // The parts of the float32 kernel.
-  Packing PackingFor(const Inputs& in) const;
-  const ConvAlgorithm& GeneralAlgorithm(const ConvShape& shape) const;
-  Kernel OnPacked(const ConvShape& shape, const ConvAlgorithm& algorithm) const;
+  Packing PackingFor(const Inputs& in, bool may_round) const;
+  // With `channels_first`, that is how the kernel gets input 0, though not how `in` has it.
+  Kernel OnPacked(const Inputs& in, bool may_round, bool channels_first = false) const;
 
  protected:
   Convolution(TransposedWindow geometry, int64_t groups, bool transposed);

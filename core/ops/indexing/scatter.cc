@@ -76,7 +76,8 @@ Kernel Scatter::Prepare(const Inputs& in, const Facts& out) const {
     }
     StartFromInput(call);
     if (combine_) {
-      CombineRuns(*combine_, data.type(), call.in(2), run_length, {positions, count}, call.out());
+      CombineRuns(*combine_, data.type(), call.in(2), run_length, {positions, count}, run_length,
+                  call.out());
     } else {
       ScatterRuns(call.in(2), run_length * ByteWidth(data.type()), {positions, count}, call.out());
     }

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <span>
 
-#include "kernels/reduction/axis_view.h"
+#include "kernels/reduction/selection.h"
 #include "ops/movement/copy_kernels.h"
 
 namespace sanderling {
@@ -34,10 +34,17 @@ std::weak_ordering CompareEntries(const Tensor& data, const AxisView& view, size
   return std::weak_ordering::equivalent;
 }
 
-// Sorts the entries into `order`, and notes in `leaders` the first entry that equals each one.
-// Gives the number of groups.
-int64_t FindLeaders(const Tensor& data, const AxisView& view, std::span<Position> order,
-                    Position* leaders) {
+// Puts the entries in `order`, and equal ones by their positions.
+void SortEntries(const Tensor& data, const AxisView& view, std::span<Position> order) {
+  if (view.lines() == 1 && view.extent > 0 && IsRankable(data.type())) {
+    const TopSelection all{data.type(), view, view.extent, /*largest=*/false};
+    const Buffer scratch(TopScratchBytes(all));
+    const Tensor positions(kInt64, {std::ssize(order)});
+    SelectTop(all, data.data(), nullptr, positions.data<int64_t>(),
+              reinterpret_cast<Candidate*>(scratch.data()));
+    std::ranges::copy(positions.span<int64_t>(), order.begin());
+    return;
+  }
   const auto precedes = [&](Position a, Position b) {
     const auto comparison = CompareEntries(data, view, a, b);
     return comparison != 0 ? comparison < 0 : a < b;
@@ -46,7 +53,13 @@ int64_t FindLeaders(const Tensor& data, const AxisView& view, std::span<Position
   std::iota(order.begin(), order.end(), 0);
   std::make_heap(order.begin(), order.end(), precedes);
   std::sort_heap(order.begin(), order.end(), precedes);
+}
 
+// Sorts the entries into `order`, and notes in `leaders` the first entry that equals each one.
+// Gives the number of groups.
+int64_t FindLeaders(const Tensor& data, const AxisView& view, std::span<Position> order,
+                    Position* leaders) {
+  SortEntries(data, view, order);
   int64_t groups = 0;
   for (size_t i = 0; i < order.size(); ++i) {
     const bool leads = i == 0 || CompareEntries(data, view, order[i - 1], order[i]) != 0;

@@ -1,5 +1,7 @@
 #include "ops/reduction/cumulative.h"
 
+#include "kernels/reduction/reduce.h"
+
 namespace sanderling {
 
 namespace {

@@ -2,7 +2,7 @@
 #define SANDERLING_OPS_REDUCTION_CUMULATIVE_H_
 
 #include "graph/op.h"
-#include "kernels/reduction/reduce.h"
+#include "kernels/reduction/accumulate.h"
 
 namespace sanderling {
 

@@ -3,16 +3,10 @@
 #include <optional>
 #include <utility>
 
-#include "base/checked.h"
-#include "base/thread_pool.h"
-
 namespace sanderling {
 namespace {
 
-void RequireRankable(ElementType type) {
-  const bool is_wide = ByteWidth(type) >= 4 && (IsFloat(type) || IsInteger(type));
-  Require(is_wide && type != ElementType::kUint32, "it does not take {}", type);
-}
+void RequireRankable(ElementType type) { Require(IsRankable(type), "it does not take {}", type); }
 
 AxisView ViewAlong(const Fact& x, int64_t axis) {
   const size_t first = ResolveAxis(axis, x.rank());
@@ -74,7 +68,7 @@ Kernel TopK::Prepare(const Inputs& in, const Facts& out) const {
            SelectTop(selection, call.in(0), call.out(0), call.out<int64_t>(1),
                      call.scratch<Candidate>());
          })
-      .WithScratch(CheckedBytes({selection.count, sizeof(Candidate), ThreadCount()}));
+      .WithScratch(TopScratchBytes(selection));
 }
 
 }  // namespace sanderling

@@ -9,6 +9,7 @@
 #include "base/checked.h"
 #include "base/thread_pool.h"
 #include "kernels/signal/fourier.h"
+#include "ops/float_operands.h"
 #include "ops/operands.h"
 
 namespace sanderling {
@@ -35,12 +36,16 @@ FourierLines LinesAlong(const Shape& shape, size_t axis) {
 }
 
 Kernel FourierKernel(Dim length, const FourierJob& job, bool has_window) {
-  FourierPlan plan(length.value());
+  FourierPlan plan(length.value(), !job.from.is_complex && !job.mirrored);
   const auto tables = Buffer::Allocate(plan.TableBytes());
   plan.FillTables(tables->data(), Buffer::Allocate(plan.ScratchBytes())->data());
   return Kernel([plan, tables, job, has_window](const Call& call) {
-           Transform(plan, job, call.in<double>(0), has_window ? call.in<double>(2) : nullptr,
-                     call.out<double>(), call.scratch());
+           const double* window = has_window ? call.in<double>(2) : nullptr;
+           if (call.input(0).type() == kReal) {
+             Transform(plan, job, call.in<double>(0), window, call.out<double>(), call.scratch());
+           } else {
+             Transform(plan, job, call.in<float>(0), window, call.out<float>(), call.scratch());
+           }
          })
       .WithScratch(CheckedBytes({ThreadCount(), plan.ScratchBytes()}));
 }
@@ -102,20 +107,21 @@ Dim Dft::Length(const Inputs& in, Dim samples) const {
 
 Facts Dft::Infer(const Inputs& in) const {
   const Fact& signal = in[0];
-  if (!signal.has_rank()) return {Fact::Unranked(kReal)};
+  RequireWideFloat(signal);
+  if (!signal.has_rank()) return {signal.Like()};
   Require(signal.rank() >= 2, "the signal needs at least 2 axes");
   RequireComponents(signal);
   Require(!one_sided_ || MayEqual(signal.dim(-1), inverse_ ? 2 : 1),
           "a one-sided transform goes from a real signal to a complex one, or back if inverse");
   const Dim given_axis = ScalarOf(in[2], "axis");
-  if (!given_axis.is_integer()) return {Fact::OfRank(kReal, signal.rank())};
+  if (!given_axis.is_integer()) return {Fact::OfRank(signal.type(), signal.rank())};
   const size_t axis = ResolveAxis(given_axis.value(), signal.rank());
   Require(axis + 1 < signal.rank(), "the last axis holds the components, not the signal");
   Dims dims = signal.dims();
   const Dim length = Length(in, dims[axis]);
   dims[axis] = one_sided_ && !inverse_ ? length / 2 + 1 : length;
   dims.back() = one_sided_ && inverse_ ? 1 : 2;
-  return {Fact(kReal, dims)};
+  return {Fact(signal.type(), dims)};
 }
 
 Kernel Dft::Prepare(const Inputs& in, const Facts& out) const {
@@ -133,6 +139,7 @@ Kernel Dft::Prepare(const Inputs& in, const Facts& out) const {
 Stft::Stft(bool one_sided) : Op("Stft", {.parameters = InputSet(1, 3)}), one_sided_(one_sided) {}
 
 Facts Stft::Infer(const Inputs& in) const {
+  RequireWideFloat(in[0]);
   // PyTorch leaves out the axis of the components when the signal is real.
   const bool is_bare = in[0].has_rank() && in[0].rank() == 2;
   const Fact signal = is_bare ? in[0] : Ranked(in[0], 3, "the signal");
@@ -142,7 +149,7 @@ Facts Stft::Infer(const Inputs& in) const {
   Require(length != 0 && (!spare.is_integer() || spare.value() >= 0),
           "a frame of {} samples does not fit a signal of {}", length, signal.dim(1));
   const Dim frames = spare / PositiveScalar(in[1], "frame_step") + 1;
-  return {Fact(kReal, {signal.dim(0), frames, one_sided_ ? length / 2 + 1 : length, 2})};
+  return {Fact(signal.type(), {signal.dim(0), frames, one_sided_ ? length / 2 + 1 : length, 2})};
 }
 
 Kernel Stft::Prepare(const Inputs& in, const Facts& out) const {

@@ -1,4 +1,5 @@
-// Spectra and their windows and filters. Every real operand and result here is float64.
+// Spectra and their windows and filters. A signal and its spectrum are both float32 or both
+// float64. Every other real operand and result is float64.
 #ifndef SANDERLING_OPS_SIGNAL_SIGNAL_H_
 #define SANDERLING_OPS_SIGNAL_SIGNAL_H_
 

@@ -197,6 +197,61 @@ TEST_CASE("Winograd convolutions agree with plain loops at every edge") {
   }
 }
 
+TEST_CASE("Dilated and long depthwise convolutions agree with plain loops") {
+  Dice dice;
+  for (int i = 0; i < 40; ++i) {
+    Check({.batch = dice.Between(1, 2),
+           .groups = dice.Between(4, 9),
+           .image = {dice.Between(1, 3), dice.Between(20, 90)},
+           .kernel = {dice.Between(1, 2), dice.Between(1, 14)},
+           .strides = {1, 1},
+           .dilations = {dice.Between(1, 2), dice.Between(1, 5)},
+           .pads = dice.Several(4, 0, 9)});
+  }
+}
+
+TEST_CASE("Winograd convolutions along one axis agree with plain loops") {
+  Dice dice;
+  for (int i = 0; i < 60; ++i) {
+    const bool is_strided = i % 3 == 0;
+    ConvCase c{.batch = dice.Between(1, 2),
+               .inputs = is_strided ? dice.Between(5, 9) : dice.Between(13, 18),
+               .outputs = dice.Between(17, 22),
+               .image = {dice.Between(1, 3), dice.Between(60, 110)},
+               .kernel = {dice.Between(1, 2), dice.Between(2, 14) + (is_strided ? 8 : 0)},
+               .strides = {dice.Between(1, 2), is_strided ? dice.Between(2, 3) : 1},
+               .dilations = {dice.Between(1, 2), is_strided ? 1 : dice.Between(1, 3)},
+               .pads = {dice.Between(0, 1), dice.Between(0, 9), 0, dice.Between(0, 9)},
+               .bias = i % 2 == 0};
+    if (i % 4 == 1) {
+      for (Ints* sizes : {&c.image, &c.kernel, &c.strides, &c.dilations, &c.pads}) {
+        std::ranges::reverse(*sizes);
+      }
+    }
+    Check(c);
+  }
+  const auto line = [](int64_t length, int64_t taps, int64_t inputs, int64_t outputs) {
+    return ConvCase{false, 1, 1, inputs, outputs, {length}, {taps}, {1}, {1}, {taps / 2, 1}};
+  };
+  Check(line(1300, 9, 12, 12));
+  Check(line(60, 3, 130, 140));
+}
+
+TEST_CASE("Convolutions with few outputs in a group agree with plain loops") {
+  Dice dice;
+  for (int i = 0; i < 60; ++i) {
+    ConvCase c = AnyCase(dice, /*transposed=*/i % 5 == 0);
+    const auto rank = static_cast<int64_t>(c.image.size());
+    c.type = kFloat32;
+    c.outputs = dice.Between(1, 4);
+    c.image =
+        dice.Several(rank, rank == 1 ? 300 : 50 / rank / rank, rank == 1 ? 900 : 24 / (rank - 1));
+    if (rank == 1) c.kernel = {dice.Between(3, 30)};
+    Check(c);
+  }
+  Check(Square(3, 1, 5, 1, {130, 70}));
+}
+
 TEST_CASE("Convolutions too large for one block agree with plain loops") {
   Check(Square(3, 1, 16, 9, {62, 70}));
   Check(Square(3, 1, 150, 13, {8, 12}));

@@ -136,5 +136,14 @@ TEST_CASE("ScatterND joins constant neighbours into runs, and gives what fed ind
   }
 }
 
+TEST_CASE("One index out of range among many is found") {
+  const Tensor data = RandomFloats({5}, 1);
+  for (const int64_t wrong :
+       {int64_t{5}, int64_t{-6}, int64_t{1} << 32, INT64_MIN, int64_t{INT32_MIN}}) {
+    EXPECT_ERROR(RunOperator("Gather", 13, {data, Int64s({0, -5, 4, -1, 1, 2, wrong, 3, 0})}),
+                 "out of range");
+  }
+}
+
 }  // namespace
 }  // namespace sanderling

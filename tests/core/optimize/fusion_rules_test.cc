@@ -151,7 +151,7 @@ TEST_CASE("Only a cache that attention reads and the caller gets back grows in p
 TEST_CASE("Transposes sink until they cancel") {
   const Expression x = Convolved(Image());
   const auto transposes = [](const Expression& between) {
-    return CountNodes(*Load(Write({Convolved(between)}).model), "Transpose");
+    return CountTransposes(*Load(Write({Convolved(between)}).model));
   };
   CHECK(transposes(Of("Relu", x) + x) == 2);
   CHECK(transposes(Operator("Concat", {x, x * Weights({4, 1, 1})}, {{"axis", 2}})) == 2);

@@ -43,7 +43,7 @@ TEST_CASE("A batch norm goes into a transposed convolution") {
 TEST_CASE("A convolutional network transposes at its ends only") {
   const auto transposes = [](const Expression& middle, int firings = 1,
                              const char* rule = "sink-transpose") {
-    return CountNodes(*ExpectFires(rule, Convolved(middle, 3, 9), firings), "Transpose");
+    return CountTransposes(*ExpectFires(rule, Convolved(middle, 3, 9), firings));
   };
   const Expression x = Image();
   const Expression y = Convolved(x);
@@ -66,8 +66,8 @@ TEST_CASE("A convolutional network transposes at its ends only") {
   const Expression shuffled =
       Reshaped(Turned(Reshaped(fixed, {1, 2, 3, 3, 5}), {0, 2, 1, 3, 4}), {1, 6, 3, 5});
   CHECK(transposes(shuffled, 2) == 3);
-  CHECK(CountNodes(*ExpectFires("sink-transpose", Turned(Reshaped(y, {0, 4, -1}), {0, 2, 1})),
-                   "Transpose") == 1);
+  CHECK(CountTransposes(
+            *ExpectFires("sink-transpose", Turned(Reshaped(y, {0, 4, -1}), {0, 2, 1}))) == 1);
   ExpectDeclines("sink-transpose", Reshaped(fixed, {1, -1}));
   ExpectDeclines("sink-transpose", Turned(FiniteInput({2, 3}), {1, 0}) + FiniteInput({3, 2}));
 }
@@ -79,7 +79,7 @@ TEST_CASE("Two operands do not pass a Transpose back and forth") {
   const Expression signal = convolved(FiniteInput({"b", 4, "n"}));
   for (const Expression& other : {FiniteInput({"b", 1, "n"}), FiniteInput({"b", 4, "n"})}) {
     const auto session = ExpectFires("sink-transpose", convolved(Of("Relu", other * signal)), 2);
-    CHECK(CountNodes(*session, "Transpose") == 3);
+    CHECK(CountTransposes(*session) == 3);
   }
   ExpectDeclines("sink-transpose", Turned(FiniteInput({2, 3, 3}), {0, 2, 1}) + FiniteInput({3, 3}));
 }

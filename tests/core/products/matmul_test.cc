@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/format.h"
+#include "kernels/products/gemm.h"
 #include "support/run_model.h"
 
 namespace sanderling {
@@ -96,6 +97,45 @@ TEST_CASE("A product names what does not fit") {
   EXPECT_ERROR(RunOperator("Gemm", 13, {matrix, RandomFloats({3}, 2)}), "must be a matrix");
   EXPECT_ERROR(RunOperator("Gemm", 13, {matrix, RandomFloats({3, 1}, 2), matrix}),
                "does not broadcast");
+}
+
+TEST_CASE("Tiles for 32 registers give the same bits") {
+  for (size_t rows = 3; rows <= 17; ++rows) {
+    const size_t depth = 7 * rows;
+    const size_t columns = 29 + 3 * rows;
+    const auto matrix = [](size_t height, size_t width) {
+      return RandomFloats({static_cast<int64_t>(height), static_cast<int64_t>(width)}, height);
+    };
+    const Tensor a = matrix(rows, depth);
+    const Tensor b = matrix(depth, columns);
+    const auto product = [&](Registers registers) {
+      Tensor c = matrix(rows, columns);
+      Multiply({.rows = rows,
+                .depth = depth,
+                .columns = columns,
+                .a = a.data<float>(),
+                .a_stride = depth,
+                .b = Panels::InPlace(b.data<float>(), columns),
+                .c = c.data<float>(),
+                .c_stride = columns,
+                .accumulate = true,
+                .registers = registers});
+      return c;
+    };
+    ExpectEqual(product(Registers::k32), product(Registers::k16));
+  }
+}
+
+TEST_CASE("Products of other types than float32 agree with it on whole numbers") {
+  const Tensor a = WholeFloats({37, 300}, 1);
+  for (const int transposed : {0, 1}) {
+    const Tensor b = WholeFloats(transposed ? Shape{11, 300} : Shape{300, 11}, 2);
+    const Tensor expected = RunOperator("Gemm", 13, {a, b}, {{"transB", transposed}});
+    for (const ElementType type : {kFloat64, kInt32, kInt64}) {
+      const auto as = [&](const Tensor& x) { return Numbers(type, x.shape(), NumbersOf(x)); };
+      ExpectEqual(RunOperator("Gemm", 13, {as(a), as(b)}, {{"transB", transposed}}), as(expected));
+    }
+  }
 }
 
 }  // namespace

@@ -171,17 +171,23 @@ TEST_CASE("Positions of extremes break ties as asked") {
 }
 
 TEST_CASE("TopK is the start of a stable sort") {
-  for (const ElementType type : {kFloat32, kInt64}) {
-    const Shape shape{2, 900, type == kFloat32 ? 1 : 3};
-    const Tensor x = Numbers(type, shape, NumbersOf(RandomTensor(kInt32, shape, 4, -200, 200)));
-    for (const int64_t k : {0, 1, 7, 200, 900}) {
+  const std::pair<ElementType, Shape> cases[] = {{kFloat32, {2, 900, 1}}, {kFloat32, {2, 40, 6}},
+                                                 {kFloat32, {70, 9, 1}},  {kInt64, {2, 900, 3}},
+                                                 {kInt32, {2, 900, 1}},   {kFloat64, {1, 300, 1}}};
+  for (const auto& [type, shape] : cases) {
+    std::vector<double> values = NumbersOf(RandomTensor(kInt32, shape, 4, -200, 200));
+    for (size_t i = 5; IsFloat(type) && i < values.size(); i += 211) values[i] = kNan;
+    const Tensor x = Numbers(type, shape, values);
+    for (const int64_t k : {0, 1, 7, 30, 200, 900}) {
+      if (k > shape[1]) continue;
       for (const int largest : {0, 1}) {
         const auto sorted = [&](ElementType result_type, bool positions) {
           return MapLines(x, 1, result_type, [=](const Line& line) {
             std::vector<int> order(line.size());
             std::iota(order.begin(), order.end(), 0);
-            std::ranges::stable_sort(order, {},
-                                     [&](int i) { return largest ? -line[i] : line[i]; });
+            std::ranges::stable_sort(order, {}, [&](int i) {
+              return (std::isnan(line[i]) ? kInfinity : line[i]) * (largest ? -1 : 1);
+            });
             Line top;
             for (int i = 0; i < k; ++i) top.push_back(positions ? order[i] : line[order[i]]);
             return top;
@@ -196,6 +202,24 @@ TEST_CASE("TopK is the start of a stable sort") {
   }
   ExpectEqual(RunOperator("TopK", 1, {Floats({3}, {1, kNan, 2})}, {{"k", 2}}, 2)[1],
               Int64s({1, 2}));
+}
+
+TEST_CASE("Bytes and bools have their extremes along any axis") {
+  for (const ElementType type : {kUint8, kInt8, kBool}) {
+    const Tensor x = type == kBool
+                         ? RandomTensor(type, {3, 2, 70}, 8, 0, 1)
+                         : RandomTensor(type, {3, 37, 70}, 8, type == kInt8 ? -128 : 0, 127);
+    for (const int64_t axis : {1, 2}) {
+      ExpectEqual(
+          RunOperator("ReduceMax", 20, {x, Int64s({axis})}),
+          MapLines(x, axis, type, [](const Line& line) { return Line{std::ranges::max(line)}; }));
+      ExpectEqual(
+          RunOperator("ReduceMin", 20, {x, Int64s({axis})}),
+          MapLines(x, axis, type, [](const Line& line) { return Line{std::ranges::min(line)}; }));
+    }
+  }
+  ExpectEqual(RunOperator("ReduceMin", 20, {Tensor(kBool, {0, 2}), Int64s({0})}),
+              Numbers(kBool, {1, 2}, {1, 1}));
 }
 
 TEST_CASE("Running sums go either way along any axis") {

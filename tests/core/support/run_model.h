@@ -35,6 +35,10 @@ Tensor RunOperator(std::string_view op_type, int opset, const Tensors& inputs,
 // How many nodes of the optimised graph have this operator, and how often a rule fired.
 int CountNodes(const Session& session, std::string_view op);
 int CountNodes(const Session& session);
+// With those that lowering leaves to the kernel of a convolution.
+inline int CountTransposes(const Session& session) {
+  return CountNodes(session, "Transpose") + CountNodes(session, "DeferredTranspose");
+}
 int CountFirings(const Session& session, std::string_view rule);
 
 }  // namespace sanderling

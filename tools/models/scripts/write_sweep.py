@@ -17,7 +17,9 @@ import onnx
 from complete_folder import FLOAT_TOLERANCE, draw, open_session, write_tensors
 
 OPSET, IR_VERSION = 21, 11
-CASE = re.compile(r"(?P<operator>.+?)\((?P<operands>.*)\)( -> (?P<outputs>\d+))?( @(?P<opset>\d+))?")
+CASE = re.compile(
+    r"(?P<operator>.+?)\((?P<operands>.*)\)( -> (?P<outputs>\d+))?( @(?P<opset>\d+))?"
+)
 OPERAND = re.compile(
     r"(?P<constant>const )?(?P<type>\w+)\[(?P<shape>.*)\](\{(?P<elements>.*)\}| (?P<range>.+))?"
 )
@@ -51,7 +53,9 @@ def write_case(line: str, folder: Path) -> None:
         operand = OPERAND.fullmatch(text)
         inputs.append(f"x{index}" if operand else "")
         if operand and (operand["constant"] or operand["elements"]):
-            constants.append(onnx.numpy_helper.from_array(operand_value(operand, random), inputs[-1]))
+            constants.append(
+                onnx.numpy_helper.from_array(operand_value(operand, random), inputs[-1])
+            )
         elif operand:
             feeds[inputs[-1]] = operand_value(operand, random)
     names = [f"y{index}" for index in range(int(case["outputs"] or 1))]
@@ -71,6 +75,7 @@ def write_case(line: str, folder: Path) -> None:
     results = dict(zip(names, open_session(folder / "model.onnx").run(names, feeds)))
     save(declared(results))
     write_tensors(folder / "test_data_set_0", "input", feeds)
+    del results["probe"]
     write_tensors(folder / "test_data_set_0", "output", results)
     (folder / "data.json").write_text(json.dumps(FLOAT_TOLERANCE))
 

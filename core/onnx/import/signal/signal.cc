@@ -1,6 +1,7 @@
 #include "ops/signal/signal.h"
 
 #include <array>
+#include <span>
 #include <utility>
 
 #include "onnx/import/row.h"
@@ -10,26 +11,34 @@
 namespace sanderling {
 namespace {
 
+Wire WidenedIfFloat(const SourceNode& node, Wire input) {
+  if (input == nullptr || !IsFloat(input->fact.type())) return input;
+  return ImplicitCastTo(node.builder(), input, ElementType::kFloat64);
+}
+
 // Runs `op` on the node's inputs with their floats as float64, and gives its result as `type`.
 Wires InFloat64(const SourceNode& node, OpPtr op, Wires inputs, ElementType type) {
-  for (Wire& input : inputs) {
-    if (input != nullptr && IsFloat(input->fact.type())) {
-      input = ImplicitCastTo(node.builder(), input, ElementType::kFloat64);
-    }
-  }
+  for (Wire& input : inputs) input = WidenedIfFloat(node, input);
   return {CastTo(node.builder(), node.builder().Add(std::move(op), inputs), type)};
+}
+
+// Likewise for a transform, which takes a signal of float32 as it is.
+Wires Transformed(const SourceNode& node, OpPtr op, Wires inputs) {
+  const ElementType type = inputs[0]->fact.type();
+  if (type != ElementType::kFloat32) return InFloat64(node, std::move(op), std::move(inputs), type);
+  for (Wire& input : std::span(inputs).subspan(1)) input = WidenedIfFloat(node, input);
+  return {node.builder().Add(std::move(op), inputs)};
 }
 
 Wires ImportDft(const SourceNode& node) {
   Wire axis = node.InputOrAttribute(2, "axis");
   if (axis == nullptr) axis = node.builder().Constant(Ints{-2});
-  return InFloat64(node, MakeOp<Dft>(node.Flag("inverse"), node.Flag("onesided")),
-                   {node.input(0), node.input(1), axis}, node.input(0)->fact.type());
+  return Transformed(node, MakeOp<Dft>(node.Flag("inverse"), node.Flag("onesided")),
+                     {node.input(0), node.input(1), axis});
 }
 
 Wires ImportStft(const SourceNode& node) {
-  return InFloat64(node, MakeOp<Stft>(node.Flag("onesided")), node.inputs(),
-                   node.input(0)->fact.type());
+  return Transformed(node, MakeOp<Stft>(node.Flag("onesided")), node.inputs());
 }
 
 Wires ImportWindow(const SourceNode& node, const std::array<double, 3>& coefficients) {
