@@ -11,7 +11,7 @@ export type ImageSource = ImageData | CanvasImageSource | string;
 type PerChannel = number | readonly number[];
 
 export interface ToImageOptions {
-  /** The order of the tensor's channels. By default `'RGB'`. */
+  /** The order of the tensor's channels. By default `'RGB'`. A mask goes into each. */
   format?: 'RGB' | 'RGBA' | 'BGR' | 'RBG';
   /** By default `'NCHW'`. */
   tensorLayout?: 'NCHW' | 'NHWC';
@@ -116,16 +116,23 @@ export async function fromImage(
   return { type, data, dims };
 }
 
+/** The channels, rows and columns of a tensor. A mask may lack its first axes. */
+function sizesOf(dims: readonly number[], layout: ToImageOptions['tensorLayout']): number[] {
+  const isChannelsLast = layout ? layout === 'NHWC' : dims[3] === 1 && dims[1] > 4;
+  if (dims.length === 4) return isChannelsLast ? [dims[3], dims[1], dims[2]] : dims.slice(1);
+  if (dims.length === 2 || (dims.length === 3 && dims[0] === 1)) return [1, ...dims.slice(-2)];
+  return dims.length === 3 && dims[2] === 1 ? [1, dims[0], dims[1]] : [];
+}
+
 export function toImageData({ type, data, dims }: TensorLike, options: ToImageOptions): ImageData {
-  const [depth, height, width] =
-    options.tensorLayout === 'NHWC' ? [dims[3], dims[1], dims[2]] : dims.slice(1);
+  const [depth, height, width] = sizesOf(dims, options.tensorLayout);
   const pixels = width * height;
   const channels = channelsOf(pixels, {
     ...options,
     format: options.format ?? (depth === 4 ? 'RGBA' : 'RGB'),
     norm: options.norm ?? (type === 'uint8' ? { mean: 1 } : undefined),
-  });
-  if (dims.length !== 4 || depth !== channels.length) {
+  }).map((channel) => (depth === 1 ? { ...channel, first: 0, stride: 1 } : channel));
+  if (depth !== 1 && depth !== channels.length) {
     throw invalidInput(`the dims [${dims.join()}] are no image of ${channels.length} channels`);
   }
   if (typeof ImageData !== 'function') throw invalidInput('this host has no ImageData');

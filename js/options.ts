@@ -65,6 +65,8 @@ export interface RunOptions extends IgnoredRunOptions {
   keep?: readonly string[];
   /** Lets the run take the inputs' buffers, which may leave them empty. */
   transfer?: boolean;
+  /** If the run is still waiting when a newer one comes, it rejects with an `AbortError`. */
+  latest?: boolean;
   /** Their tensors are fed too. */
   activeLoraAdapters?: readonly LoraAdapter[];
 }

@@ -12,7 +12,6 @@ import type {
 } from './engine/protocol.js';
 import { env } from './env.js';
 import { SanderlingError } from './errors.js';
-import { FeedMemory } from './feed_memory.js';
 import { generate, type GenerateOptions, type Tokens } from './generation.js';
 import { KeptValue } from './kept_value.js';
 import { loadModel } from './loading/load_model.js';
@@ -24,10 +23,11 @@ import { modelMetadata, valueMetadata } from './metadata.js';
 import type { Explanation, ModelMetadata, PortMetadata, Profile, Provider } from './metadata.js';
 import { checkList, checkSignal, loadSettings } from './options.js';
 import type { RunOptions, SessionOptions } from './options.js';
+import { capturePictures, type FedPicture } from './pictures/picture.js';
 import { announce, gpuSettings } from './providers.js';
 import { callOnOriginals, markOriginal } from './proxies.js';
 import { Signature } from './signature.js';
-import { submitRun, withCopiesOf } from './submit_run.js';
+import { Submitter } from './submit_run.js';
 import type { Tensor } from './tensor.js';
 import { Twins } from './twins.js';
 import { fromWire, type Feeds, type Value } from './values.js';
@@ -75,9 +75,7 @@ export class InferenceSession {
   readonly #signature: Signature;
   /** Undefined if they would count against a limit, or spare no copy. */
   readonly #twins: Twins | undefined;
-  readonly #feedMemory: FeedMemory;
-  /** Settles when the runs that had to wait for a feed have been submitted. */
-  #submissions: Promise<unknown> | undefined;
+  readonly #submitter: Submitter;
   #released: Promise<void> | undefined;
 
   private constructor(
@@ -94,7 +92,7 @@ export class InferenceSession {
     this.#signature = new Signature(info);
     const mayKeepSpares = !hasLimit && !adapter;
     if (mayKeepSpares) this.#twins = new Twins();
-    this.#feedMemory = new FeedMemory(engine, mayKeepSpares);
+    this.#submitter = new Submitter(engine, mayKeepSpares);
     this.inputMetadata = info.inputs.filter((port) => !port.hasDefault).map(valueMetadata);
     this.outputMetadata = info.outputs.map(valueMetadata);
     this.inputNames = this.inputMetadata.map(({ name }) => name);
@@ -214,9 +212,7 @@ export class InferenceSession {
   /** Frees the model once its pending runs have ended. Outputs stay valid, kept ones too. */
   release(): Promise<void> {
     this.#twins?.keepOnly(NONE);
-    this.#feedMemory.release();
-    const release = () => releaseModel(this.#engine, this.#id);
-    return (this.#released ??= this.#submissions?.then(release) ?? release());
+    return (this.#released ??= this.#submitter.close(() => releaseModel(this.#engine, this.#id)));
   }
 
   /** Does nothing, like `endProfiling`: see `profile`. */
@@ -250,16 +246,18 @@ export class InferenceSession {
   #execute(
     feeds: Feeds,
     fetches: readonly number[],
-    { signal, keep, transfer, activeLoraAdapters: adapters }: RunOptions,
+    options: RunOptions,
     { profile = false, targets, twins, generation }: Partial<RunRequest>,
   ): Promise<RunResult> {
+    const { signal, keep, transfer, activeLoraAdapters: adapters } = options;
     this.#checkAlive();
     checkSignal(signal);
     checkList('keep', keep);
     checkList('activeLoraAdapters', adapters);
     const engine = this.#engine;
     const kept: KeptValue[] = [];
-    const wires = this.#signature.feeds(feeds, kept);
+    const pictures: FedPicture[] = [];
+    const wires = this.#signature.feeds(feeds, kept, pictures);
     if (adapters) this.#signature.adapt(wires, parametersOf(adapters));
     if (itemsOf(wires).some((it) => it?.kind === 'buffer' && !it.id)) this.#checkTakesBuffers();
     const request: RunRequest = {
@@ -274,34 +272,18 @@ export class InferenceSession {
       generation,
       // An adapter's tensors must outlive the run.
       transfer: Boolean(transfer) && !adapters?.length,
+      // After all else that can fail, since they must be closed.
+      pictures: pictures.length > 0 ? capturePictures(pictures) : undefined,
       threads: engine.beginRun(),
     };
-    for (const value of kept) value.hold();
     this.#twins?.keepOnly(kept);
-    const end = () => {
-      engine.endRun();
-      for (const value of kept) value.drop();
-    };
-    const result = this.#submit(request, kept, signal);
-    result.then(end, end);
+    const result = this.#submitter.submit(request, kept, options);
     return abortable(result, signal, async () => {
       engine.connection.call('abort', [request.id]).catch(() => undefined);
       for (const output of (await result).outputs) {
         if (isHeld(output)) (fromWire(output, engine) as Tensor).dispose();
       }
     });
-  }
-
-  async #submit(request: RunRequest, kept: KeptValue[], signal?: AbortSignal): Promise<RunResult> {
-    const engine = this.#engine;
-    const foreign = kept.filter((value) => value.engine !== engine);
-    if (foreign.length > 0) {
-      const copying = withCopiesOf(foreign, request);
-      this.#submissions = Promise.allSettled([this.#submissions, copying]).then(() => undefined);
-      request = await copying;
-      throwIfAborted(signal);
-    }
-    return submitRun(engine, request, this.#feedMemory);
   }
 }
 

@@ -2,6 +2,7 @@ import type { TensorLike } from './element_types.js';
 import { Kind, type ModelInfo, type Port, type WireValue } from './engine/protocol.js';
 import type { KeptValue } from './kept_value.js';
 import { describe, invalidInput, quote, quoteAll } from './messages.js';
+import { Picture, type FedPicture } from './pictures/picture.js';
 import { toWire } from './values.js';
 
 /** Turns the names in a call into a model's indices, and says what is wrong with them. */
@@ -38,8 +39,8 @@ export class Signature {
     );
   }
 
-  /** The feeds by index. Kept tensors among them are added to `kept`. */
-  feeds(feeds: unknown, kept: KeptValue[]): (WireValue | undefined)[] {
+  /** The feeds by index. Kept tensors are added to `kept`, and pictures go to `pictures` alone. */
+  feeds(feeds: unknown, kept: KeptValue[], pictures: FedPicture[]): (WireValue | undefined)[] {
     if (typeof feeds !== 'object' || !feeds || Symbol.iterator in feeds || 'getData' in feeds) {
       throw invalidInput(
         `the feeds must be an object with a key for each input (${this.#inputList()}), ` +
@@ -53,7 +54,9 @@ export class Signature {
         throw invalidInput(`the model has no input ${quote(name)}; it has ${this.#inputList()}`);
       }
       const feed = (feeds as Record<string, unknown>)[name];
-      if (feed !== undefined) wire[input.index] = toWire(feed, input.port, input.subject, kept);
+      if (feed instanceof Picture) pictures.push({ picture: feed, ...input });
+      else if (feed !== undefined)
+        wire[input.index] = toWire(feed, input.port, input.subject, kept);
     }
     return wire;
   }

@@ -7,6 +7,7 @@ import { Kind, type Port, type WireTensor, type WireValue } from './engine/proto
 import { SanderlingError } from './errors.js';
 import { KeptValue } from './kept_value.js';
 import { describe, invalidInput } from './messages.js';
+import type { Picture } from './pictures/picture.js';
 import { keptTensor, keptValueOf, Tensor } from './tensor.js';
 import { checkDims, toEngineData, toUserData } from './tensor_data.js';
 import type { PooledEngine } from './workers/pool.js';
@@ -19,6 +20,7 @@ export type Value = Tensor | Value[] | Map<Scalar, Scalar> | null;
 /** A tensor may be of any class, and its data a plain array. */
 export type Feed =
   | { readonly type: string; readonly data: ArrayLike<unknown>; readonly dims: readonly number[] }
+  | Picture
   | readonly Feed[]
   | ReadonlyMap<Scalar, Scalar>
   | null;

@@ -68,6 +68,7 @@ export interface Binding {
   pushTensor(session: SessionHandle): number;
   unpack(): void;
   setString(index: number): void;
+  convertPicture(session: SessionHandle, type: number, rank: number): void;
   pushNone(): void;
   gatherSequence(type: number, count: number): void;
   gatherMap(): void;

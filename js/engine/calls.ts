@@ -11,7 +11,7 @@ export interface Caller {
   call<M extends Method>(
     method: M,
     args: Parameters<Engine[M]>,
-    transfer?: ArrayBuffer[],
+    transfer?: Transferable[],
   ): Promise<Result<M>>;
 }
 

@@ -2,6 +2,8 @@ import { host } from '#host';
 import type { NumericData, Typed } from '../element_types.js';
 import { SanderlingError } from '../errors.js';
 import type { GpuSession } from '../gpu/session.js';
+import { CpuConversion } from '../pictures/cpu_conversion.js';
+import { closeSnapshot, type WirePicture } from '../pictures/wire.js';
 import type { SessionHandle, ThreadWorker } from './binding.js';
 import { findGpu, type Driver } from './find_gpu.js';
 import { Instance } from './instance.js';
@@ -31,6 +33,8 @@ interface Loaded {
   readonly gpu?: GpuSession;
   /** Why a session that preferred the GPU has none. */
   readonly refusal?: string;
+  /** Made for the first picture that needs it. */
+  conversion?: CpuConversion;
   /** Settles after the last run that had to wait or pause. Undefined while the session is idle. */
   queue?: Promise<void>;
 }
@@ -121,9 +125,11 @@ export class Engine {
   /** The feeds are read before this returns. A short run on an idle session needs no promise. */
   run(request: RunRequest): RunResult | Promise<RunResult> {
     const session = find(this.#sessions, request.session);
-    if (session.queue || this.#driver?.strandedFeeds(request.feeds, session.gpu).length) {
-      const waiting = request.transfer ? request : { ...request, feeds: copyFeeds(request.feeds) };
-      return this.#enqueue(session, request, () => this.#takeTurn(session, waiting));
+    const { feeds, pictures } = request;
+    if (session.queue || pictures || this.#driver?.strandedFeeds(feeds, session.gpu).length) {
+      const waiting = request.transfer ? request : { ...request, feeds: copyFeeds(feeds) };
+      const result = this.#enqueue(session, request, () => this.#takeTurn(session, waiting));
+      return pictures ? result.finally(() => pictures.forEach(closeSnapshot)) : result;
     }
     if (session.gpu)
       return this.#enqueue(session, request, () => this.#drive(session, request, true));
@@ -209,6 +215,9 @@ export class Engine {
     const isWanted = () => this.#wanted.has(request.id);
     let result: RunResult | undefined;
     try {
+      for (const picture of request.pictures ?? []) {
+        if (isWanted()) await this.#feedPicture(session, picture);
+      }
       for (; !result; first = false) {
         if (!first) await (gpu?.wait(isWanted) ?? host.pause());
         if (!isWanted()) throw new SanderlingError('RELEASED', 'the run was abandoned');
@@ -226,6 +235,12 @@ export class Engine {
       await gpu?.finish(() => false).catch(() => undefined);
       throw error;
     }
+  }
+
+  async #feedPicture(session: Loaded, picture: WirePicture): Promise<void> {
+    session.conversion ??= new CpuConversion(this.#instance, this.#stack, session.handle);
+    await session.conversion.feed(picture);
+    closeSnapshot(picture);
   }
 
   /** Works on a run for one slice of time. Unless it must go on, the session is left reset. */

@@ -2,6 +2,7 @@
 
 import type { ElementType, TensorLike, Typed } from '../element_types.js';
 import { invalidInput, quote } from '../messages.js';
+import type { WirePicture } from '../pictures/wire.js';
 import type { AdapterDescription, AdapterOptions, GpuBuffer, GpuDevice } from '../webgpu_types.js';
 
 /** Numbered as in core/tensor/value.h. */
@@ -172,6 +173,8 @@ export interface RunRequest {
   readonly id: number;
   readonly session: number;
   readonly feeds: WireFeeds;
+  /** Further feeds, which the engine converts first. */
+  readonly pictures?: readonly WirePicture[];
   /** The indices of the outputs to return, and of those among them that stay in the engine. */
   readonly fetches: readonly number[];
   readonly keep: readonly number[];

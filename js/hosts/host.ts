@@ -7,7 +7,7 @@ export interface WorkerListeners {
 }
 
 export interface HostWorker {
-  post(message: unknown, transfer: ArrayBuffer[]): void;
+  post(message: unknown, transfer: Transferable[]): void;
   /** Whether the worker keeps Node's process alive. At first it does not. */
   keepAlive(alive: boolean): void;
   terminate(): void;

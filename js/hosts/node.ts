@@ -91,7 +91,7 @@ export const host: Host = {
     worker.on('exit', (code) => terminated || onDeath(`it exited with code ${code}`));
     worker.unref();
     return {
-      post: (message, transfer) => worker.postMessage(message, transfer),
+      post: (message, transfer) => worker.postMessage(message, transfer as ArrayBuffer[]),
       keepAlive: (alive) => (alive ? worker.ref() : worker.unref()),
       terminate() {
         terminated = true;

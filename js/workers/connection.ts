@@ -35,7 +35,7 @@ export abstract class Connection implements Caller {
   abstract call<M extends Method>(
     method: M,
     args: Parameters<Engine[M]>,
-    transfer?: ArrayBuffer[],
+    transfer?: Transferable[],
   ): Promise<Result<M>>;
 
   /** Ends the engine. Calls that are pending, and all later ones, fail with `error`. */
@@ -121,7 +121,7 @@ export class WorkerConnection extends Connection {
   call<M extends Method>(
     method: M,
     args: Parameters<Engine[M]>,
-    transfer: ArrayBuffer[] = [],
+    transfer: Transferable[] = [],
   ): Promise<Result<M>> {
     const request = { id: ++this.#lastId, method, args };
     const mailbox = method === 'run' && this.#isInTightLoop() && (this.#mailbox ??= new Mailbox());
@@ -186,7 +186,7 @@ export class WorkerConnection extends Connection {
     return isTight && host.allowsThreads(true) && host.cores() > 1;
   }
 
-  #send(request: Request, transfer: ArrayBuffer[], notify?: Listener): Promise<unknown> {
+  #send(request: Request, transfer: Transferable[], notify?: Listener): Promise<unknown> {
     if (!this.#worker) return Promise.reject(this.stopped);
     try {
       this.#worker.post(request, transfer);

@@ -31,8 +31,9 @@ interface Unanswered {
   readonly result: RunResult | Promise<RunResult>;
 }
 
-function isPlain({ keep, twins, targets, profile, generation }: RunRequest): boolean {
-  return keep.length === 0 && !twins?.length && !targets?.size && !profile && !generation;
+function isPlain(request: RunRequest): boolean {
+  const { keep, twins, targets, profile, generation, pictures } = request;
+  return !(keep.length || twins?.length || targets?.size || profile || generation || pictures);
 }
 
 export class Mailbox {
