@@ -1,37 +1,43 @@
-// Charts where a model's time goes.
-import type { InferenceSession } from 'sanderling';
+// Times a model and its nodes.
+import type { Feeds, InferenceSession, Profile } from 'sanderling';
 
-import { duration, timeChart } from '../bars.js';
-import { element } from '../elements.js';
 import type { Task } from '../status.js';
-import type { Feed } from './feeds.js';
+import { timedRounds } from './rounds.js';
 
-const SLOWEST_SHOWN = 12;
-// The first run also plans the memory, and browsers optimise WebAssembly only after a while.
-const BUDGET_MILLISECONDS = 500;
+// A median needs three runs to be rid of one that was disturbed.
+const RUNS = { least: 3, most: 200 };
+// Browsers optimise WebAssembly only after a while.
+const BUDGET_MILLISECONDS = 1000;
 
-/** Returns the quickest of several runs, under a heading. */
-export async function profile(
+export interface TypicalProfile extends Profile {
+  runs: number;
+}
+
+/** Each time is the median of several runs, since in any one some node is interrupted. */
+export async function typicalProfile(
   session: InferenceSession,
-  feeds: Record<string, Feed>,
+  feeds: Feeds,
   task: Task,
-): Promise<HTMLElement[]> {
-  task.report('Running');
-  let best = await session.profile(feeds, { signal: task.signal });
-  const end = performance.now() + BUDGET_MILLISECONDS;
-  do {
-    const next = await session.profile(feeds, { signal: task.signal });
-    if (next.milliseconds < best.milliseconds) best = next;
-  } while (performance.now() < end);
+): Promise<TypicalProfile> {
+  const runs: Profile[] = [];
+  for (const round of timedRounds(RUNS, BUDGET_MILLISECONDS, 'Timing', task)) {
+    runs[round] = await session.profile(feeds, { signal: task.signal });
+  }
+  const last = runs[runs.length - 1];
+  // A branch on a random value may make a run take other nodes.
+  const alike = runs.filter(({ nodes }) => nodes.length === last.nodes.length);
+  return {
+    runs: alike.length,
+    peakBytes: last.peakBytes,
+    milliseconds: medianTime(alike),
+    nodes: last.nodes.map((node, index) => ({
+      ...node,
+      milliseconds: medianTime(alike.map(({ nodes }) => nodes[index])),
+    })),
+  };
+}
 
-  const slowest = [...best.nodes]
-    .sort((a, b) => b.milliseconds - a.milliseconds)
-    .slice(0, SLOWEST_SHOWN);
-  const cost = `${duration(best.milliseconds)} and ${(best.peakBytes / 1e6).toFixed(1)} MB`;
-  return [
-    element('h3', {}, `One run takes ${cost}. The slowest nodes:`),
-    timeChart(
-      slowest.map(({ op, name, milliseconds }) => [name ? `${op} · ${name}` : op, milliseconds]),
-    ),
-  ];
+function medianTime(timed: { milliseconds: number }[]): number {
+  const times = timed.map(({ milliseconds }) => milliseconds).sort((a, b) => a - b);
+  return times[Math.floor((times.length - 1) / 2)];
 }

@@ -1,0 +1,50 @@
+// Reads the files from which an input can take its values.
+import type { Feed, TensorLike, ValueMetadata } from 'sanderling';
+
+import { messageOf } from '../status.js';
+import { readNpy } from './npy.js';
+import { typeText } from './tensors.js';
+
+export interface InputFile {
+  name: string;
+  /** What it holds, as in "a picture". */
+  content: string;
+  /** Missing where the engine makes the tensor, in whatever size is asked for. */
+  tensor?: TensorLike;
+  /** What the visitor can set about it. */
+  controls: HTMLElement[];
+  fits(input: ValueMetadata): boolean;
+  feed(dims: number[]): Feed;
+}
+
+export const INPUT_FILE_TYPES = '.npy';
+
+export function isInputFile({ name }: File): boolean {
+  return /\.npy$/i.test(name);
+}
+
+export async function readInputFile(file: File): Promise<InputFile> {
+  try {
+    return await arrayFile(file);
+  } catch (cause) {
+    const reason = messageOf(cause).replace(/\.$/, '');
+    throw new Error(`${file.name} cannot be read: ${reason}.`, { cause });
+  }
+}
+
+async function arrayFile(file: File): Promise<InputFile> {
+  const tensor = await readNpy(file);
+  const { type, dims } = tensor;
+  // An empty shape may be one that the model does not state.
+  const fitsShape = ({ shape }: ValueMetadata) =>
+    [0, dims.length].includes(shape.length) &&
+    shape.every((size, axis) => typeof size === 'string' || size === dims[axis]);
+  return {
+    name: file.name,
+    content: typeText(type, dims),
+    tensor,
+    controls: [],
+    fits: (input) => input.type === type && fitsShape(input),
+    feed: () => tensor,
+  };
+}
