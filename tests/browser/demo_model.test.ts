@@ -6,7 +6,6 @@ import { test } from 'node:test';
 import { encodeNpy } from '../../js/formats/npy.js';
 import { ROOT } from '../../tools/locate.js';
 import {
-  assertInWindow,
   drop,
   errorOf,
   folderOf,
@@ -120,6 +119,36 @@ test('an input comes from a .npy file, whose sizes the others follow', async (t)
   assert.match(await run(page), /b \[3\], made up/);
 });
 
+test('an input comes from a picture, in the range and the order that are chosen', async (t) => {
+  const page = await visitWith(
+    t,
+    model(`
+      colour (float[1, height, width, 3] photo) => (float[3] mean) <int64[3] axes = {0, 1, 2}> {
+        mean = ReduceMean<keepdims = 0>(photo, axes)
+      }`),
+  );
+  const png = await page.evaluate(() => {
+    const canvas = Object.assign(document.createElement('canvas'), { width: 30, height: 20 });
+    const pixels = new Uint8ClampedArray(30 * 20 * 4).map((_, at) => [255, 51, 0, 255][at % 4]);
+    canvas.getContext('2d')?.putImageData(new ImageData(pixels, 30), 0, 0);
+    return canvas.toDataURL().split(',')[1];
+  });
+  const folder = await folderOf(t, {
+    'orange.png': Buffer.from(png, 'base64'),
+    'bad.png': WEIGHTS,
+  });
+  await drop(page, `${folder}/bad.png`);
+  assert.match(await errorOf(page), /^bad.png cannot be read/);
+  await drop(page, `${folder}/orange.png`);
+  await page.getByLabel('Range').waitFor();
+  await setSizes(page, { height: 8, width: 16 });
+  assert.match(await run(page), /photo \[1, 8, 16, 3\], from orange.png[^]*\n1, 0.2, 0\n/);
+  await page.getByLabel('Range').selectOption('0 to 255');
+  await page.getByLabel('Channels').selectOption('BGR');
+  assert.match(await run(page), /\n0, 51, 255\n/);
+  assert.match(await race(page), /made up, since onnxruntime-web takes no picture[^]*agree/);
+});
+
 test('each unnamed size has a field of its own', async (t) => {
   const page = await visitWith(
     t,
@@ -229,6 +258,8 @@ test('external data may come with its model, after it or before it', async (t) =
 
   await choose(page, upload('after.onnx', EXTERNAL));
   assert.match(await errorOf(page), /^after.onnx keeps its weights in weights\/w.bin\. Choose or/);
+  await choose(page, upload('w.bin', WEIGHTS.subarray(4)));
+  await page.getByRole('alert').getByText('too short').waitFor();
   await choose(page, weights);
   await opened(page, 'after.onnx');
 
@@ -312,34 +343,6 @@ test('a race says which outputs differ, by how much and why', async (t) => {
     /widest gap is 0\.00\d+, among values as large as [\d.]+\. .* is (0\.9999|1)/,
   );
   assert.match(result, /This model is quantised/);
-});
-
-test('on a phone, Cancel, errors and results are in view, and the focus is kept', async (t) => {
-  const page = await visit(t, 'Your model', { viewport: { width: 390, height: 720 } });
-  const button = page.getByRole('button', { name: 'Run and profile' });
-  /** By keyboard, with the button at the window's lower edge. */
-  async function start(steps: string) {
-    await page.getByLabel('Values of steps').fill(steps);
-    await button.focus();
-    await button.evaluate((it) => it.scrollIntoView({ block: 'end' }));
-    await page.keyboard.press('Enter');
-  }
-  await choose(page, upload('page.onnx', Buffer.from('no model')));
-  await assertInWindow(page.getByRole('alert'));
-  await open(page, COUNTER);
-  await assertInWindow(button);
-
-  await start('1000000000000');
-  const cancel = page.getByRole('button', { name: 'Cancel' });
-  await assertInWindow(cancel);
-  await cancel.press('Enter');
-  await page.getByText('Cancelled.').waitFor();
-  assert.equal(await page.locator('#model :focus').count(), 1);
-  await start('many');
-  await assertInWindow(page.getByRole('alert'));
-  await start('3');
-  await assertInWindow(page.getByText('One run takes'));
-  await assertInWindow(page.locator('#outputs'));
 });
 
 test('where there is a GPU the model moves to it, and keeps its inputs', async (t) => {

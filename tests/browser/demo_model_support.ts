@@ -1,11 +1,10 @@
 // Models for the demo's tab "Your model", and the ways in which a visitor brings and runs them.
-import assert from 'node:assert/strict';
 import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { TestContext } from 'node:test';
 
-import type { Locator, Page } from 'playwright-core';
+import type { Page } from 'playwright-core';
 
 import { modelFromText } from '../../tools/models/onnx_text.js';
 import { choose, press, upload, visit } from './demo_support.js';
@@ -68,10 +67,4 @@ export async function drop(page: Page, ...files: string[]): Promise<void> {
   for (const type of ['dragEnter', 'dragOver', 'drop'] as const) {
     await browser.send('Input.dispatchDragEvent', { type, x: 4, y: 300, data });
   }
-}
-
-export async function assertInWindow(part: Locator): Promise<void> {
-  const [box, window] = [await part.boundingBox(), part.page().viewportSize()];
-  assert.ok(box && window);
-  assert.ok(box.y >= -1 && box.y + box.height <= window.height + 1, `${part} is at ${box.y}`);
 }

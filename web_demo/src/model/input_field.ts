@@ -68,25 +68,20 @@ export class InputField {
     this.#button.ariaLabel = `${file ? 'Remove the file of' : 'File for'} ${input.name}`;
   }
 
-  async read(dims: number[], task: Task): Promise<Reading> {
+  /** With `tensorsOnly`, values are made up in place of a picture. */
+  async read(dims: number[], tensorsOnly: boolean, task: Task): Promise<Reading> {
     const { input } = this;
     const file = this.#file;
-    if (file) {
-      return {
-        feed: file.feed(dims),
-        dims: file.tensor?.dims ?? dims,
-        origin: `from ${file.name}`,
-      };
+    if (file?.tensor || (file && !tensorsOnly)) {
+      return { ...file.read(dims), origin: `from ${file.name}` };
     }
     if (!canMakeUp(input)) {
       if (input.optional) return { feed: null, dims, origin: 'left out' };
       throw new Error(`This page cannot make up a value for the input "${input.name}".`);
     }
-    const typed = this.#values.value.trim();
-    return {
-      feed: await makeUp(input, dims, typed, task),
-      dims,
-      origin: typed ? 'typed' : MADE_UP,
-    };
+    const typed = file ? '' : this.#values.value.trim();
+    const standIn = file && `${MADE_UP}, since onnxruntime-web takes no picture`;
+    const origin = standIn ?? (typed ? 'typed' : MADE_UP);
+    return { feed: await makeUp(input, dims, typed, task), dims, origin };
   }
 }

@@ -3,6 +3,7 @@ import type { Feed, TensorLike, ValueMetadata } from 'sanderling';
 
 import { messageOf } from '../status.js';
 import { readNpy } from './npy.js';
+import { pictureFile } from './picture_file.js';
 import { typeText } from './tensors.js';
 
 export interface InputFile {
@@ -14,18 +15,23 @@ export interface InputFile {
   /** What the visitor can set about it. */
   controls: HTMLElement[];
   fits(input: ValueMetadata): boolean;
-  feed(dims: number[]): Feed;
+  /** The feed and its shape, given the shape that the form asks for. */
+  read(dims: number[]): { feed: Feed; dims: readonly number[] };
 }
 
-export const INPUT_FILE_TYPES = '.npy';
+export const INPUT_FILE_TYPES = '.npy,image/*';
 
-export function isInputFile({ name }: File): boolean {
-  return /\.npy$/i.test(name);
+export function isInputFile(file: File): boolean {
+  return isPicture(file) || /\.npy$/i.test(file.name);
+}
+
+function isPicture({ type }: File): boolean {
+  return type.startsWith('image/');
 }
 
 export async function readInputFile(file: File): Promise<InputFile> {
   try {
-    return await arrayFile(file);
+    return await (isPicture(file) ? pictureFile(file) : arrayFile(file));
   } catch (cause) {
     const reason = messageOf(cause).replace(/\.$/, '');
     throw new Error(`${file.name} cannot be read: ${reason}.`, { cause });
@@ -45,6 +51,6 @@ async function arrayFile(file: File): Promise<InputFile> {
     tensor,
     controls: [],
     fits: (input) => input.type === type && fitsShape(input),
-    feed: () => tensor,
+    read: () => ({ feed: tensor, dims }),
   };
 }

@@ -55,13 +55,13 @@ export class InputsForm {
     }
   }
 
-  async read(task: Task): Promise<Inputs> {
+  async read({ tensorsOnly }: { tensorsOnly: boolean }, task: Task): Promise<Inputs> {
     const readings: (Reading & { name: string })[] = [];
     for (const field of this.#fields) {
       const dims = namedShape(field.input).map((size) =>
         typeof size === 'number' ? size : Number(this.#sizes.get(size)?.value),
       );
-      readings.push({ name: field.input.name, ...(await field.read(dims, task)) });
+      readings.push({ name: field.input.name, ...(await field.read(dims, tensorsOnly, task)) });
     }
     const feeds = Object.fromEntries(readings.map(({ name, feed }) => [name, feed]));
     return { feeds, account: accountOf(readings) };

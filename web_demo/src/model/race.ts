@@ -21,7 +21,7 @@ export function fixThreadCount(): void {
   env.wasm.numThreads = THREADS;
 }
 
-/** Returns the result, under a heading. */
+/** Returns the result, under a heading. The inputs must be tensors, or left out. */
 export async function race(model: LoadedModel, inputs: Inputs, task: Task): Promise<HTMLElement[]> {
   const { session, explanation } = model;
   const { signal } = task;

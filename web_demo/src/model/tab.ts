@@ -80,7 +80,7 @@ class ModelTab {
     const open = this.#open;
     if (!open) return;
     this.start(async (task) => {
-      const inputs = await open.form.read(task);
+      const inputs = await open.form.read({ tensorsOnly: action === 'race' }, task);
       await this.#moveToChosenProvider(task);
       const result = await ACTIONS[action](open.model, inputs, task);
       task.signal.throwIfAborted();
@@ -114,13 +114,15 @@ class ModelTab {
     part('model-details').hidden = true;
     part('explanation').replaceChildren();
     void this.#open?.model.session.release();
-    this.#open = this.#waiting = undefined;
+    this.#open = undefined;
+    if (file !== this.#waiting) this.#waiting = undefined;
     const model = await load(file, this.#files, task).catch((error: unknown) => {
       if (error instanceof MissingData && !task.signal.aborted) this.#waiting = file;
       throw error;
     });
     const form = new InputsForm(model, (brought, field) => this.#bring([brought], field));
     this.#open = { model, form };
+    this.#waiting = undefined;
     part('model-name').textContent = file.name;
     part('inputs').replaceChildren(...form.view);
     part('explanation').replaceChildren(...modelView(model));
