@@ -28,6 +28,7 @@ const T* WithConstantWeights(const Node& node) {
   return dynamic_cast<const T*>(node.op.get());
 }
 
+template <bool kMayRound>
 void PackMatrix(const Node& node, Patch& patch) {
   const auto* op = WithConstantWeights<MatMul>(node);
   if (op == nullptr || !HoldsFloat32(node.output()) || node.input(1)->fact.rank() != 2) return;
@@ -56,7 +57,8 @@ void PackMatrix(const Node& node, Patch& patch) {
                           .c = call.out<float>(),
                           .c_stride = columns,
                           .bias = call.in<float>(2),
-                          .epilogue = &epilogue});
+                          .epilogue = &epilogue,
+                          .may_skip_zeros = kMayRound});
     };
     return Kernel(run).Pausable();
   };
@@ -124,10 +126,10 @@ void PackGates(const Node& node, Patch& patch) {
 Rules PackingRules() {
   using enum Exactness;
   return {
-      {"pack-matrix", kLowering, PackMatrix},        {"pack-filter", kRounding, PackFilter<true>},
-      {"pack-filter", kLowering, PackFilter<false>}, {"pack-bytes", kLowering, PackBytes},
-      {"pack-blocks", kLowering, PackBlocks},        {"pack-gates", kLowering, PackGates},
-      {"pack-experts", kLowering, PackExperts},
+      {"pack-matrix", kRounding, PackMatrix<true>}, {"pack-matrix", kLowering, PackMatrix<false>},
+      {"pack-filter", kRounding, PackFilter<true>}, {"pack-filter", kLowering, PackFilter<false>},
+      {"pack-bytes", kLowering, PackBytes},         {"pack-blocks", kLowering, PackBlocks},
+      {"pack-gates", kLowering, PackGates},         {"pack-experts", kLowering, PackExperts},
   };
 }
 

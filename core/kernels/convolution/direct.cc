@@ -107,6 +107,8 @@ void MultiplyGroups(const ConvShape& shape, const ConvOperands& operands, Gemm g
   gemm.c_stride = shape.output_channels();
   gemm.c = operands.output + gemm.first_row * gemm.c_stride;
   gemm.epilogue = &operands.epilogue;
+  gemm.may_skip_zeros =
+      shape.may_round && (gemm.depth_offsets == nullptr || shape.group_inputs % kTermGroup == 0);
   const size_t cost = ItemCost({gemm.rows, gemm.depth, gemm.columns});
   ForEachBlock(shape.groups, cost, [&](size_t group, size_t) {
     Gemm part = gemm;

@@ -5,6 +5,7 @@
 
 #include "base/checked.h"
 #include "base/thread_pool.h"
+#include "kernels/products/sparse_rows.h"
 #include "kernels/products/work_blocks.h"
 #include "kernels/simd/simd.h"
 #include "kernels/simd/unroll.h"
@@ -228,20 +229,6 @@ void MultiplyBlock(const Gemm& gemm) {
   }
 }
 
-// The part of `gemm` that adds `depth` terms from `k` on. The last one applies the epilogue.
-Gemm SliceDepth(Gemm gemm, size_t k, size_t depth) {
-  if (k > 0) gemm.accumulate = true;
-  if (k + depth < gemm.depth) gemm.epilogue = nullptr;
-  gemm.depth = depth;
-  gemm.b.data += k * gemm.b.depth_step;
-  if (gemm.depth_offsets != nullptr) {
-    gemm.depth_offsets += k;
-  } else {
-    gemm.a += k;
-  }
-  return gemm;
-}
-
 // The size of the fewest equal parts of `total` that are no larger than about `limit`.
 size_t EvenPart(size_t total, size_t limit, size_t multiple) {
   return RoundUp(CeilDivide(total, CeilDivide(total, limit)), multiple);
@@ -270,6 +257,19 @@ Gemm SliceColumns(Gemm gemm, size_t column, size_t columns) {
   return gemm;
 }
 
+Gemm SliceDepth(Gemm gemm, size_t k, size_t depth) {
+  if (k > 0) gemm.accumulate = true;
+  if (k + depth < gemm.depth) gemm.epilogue = nullptr;
+  gemm.depth = depth;
+  gemm.b.data += k * gemm.b.depth_step;
+  if (gemm.depth_offsets != nullptr) {
+    gemm.depth_offsets += k;
+  } else {
+    gemm.a += k;
+  }
+  return gemm;
+}
+
 void Multiply(const Gemm& gemm) {
   const bool is_deep = Stages(gemm) && gemm.depth > kMaxStagedDepth;
   if (!is_deep && (gemm.rows <= kTileRows || gemm.depth * gemm.columns <= kBlockFloats))
@@ -289,11 +289,16 @@ void MultiplyInParallel(const Gemm& gemm) {
   const bool by_rows = gemm.rows > gemm.columns;
   const size_t unit = by_rows ? kTileRows : kPanelColumns;
   const size_t total = by_rows ? gemm.rows : gemm.columns;
+  // Decided before the work is shared, so that the number of threads has no say in it.
+  const bool is_sparse = gemm.may_skip_zeros && HasSparseRows(gemm);
   const size_t cost = ItemCost({unit, gemm.depth, by_rows ? gemm.columns : gemm.rows});
   ParallelFor(CeilDivide(total, unit), cost, [&](size_t begin, size_t end, size_t) {
     const size_t first = begin * unit;
     const size_t count = std::min(end * unit, total) - first;
-    Multiply(by_rows ? SliceRows(gemm, first, count) : SliceColumns(gemm, first, count));
+    const Gemm part = by_rows ? SliceRows(gemm, first, count) : SliceColumns(gemm, first, count);
+    const size_t sparse = is_sparse ? part.columns - part.columns % kPanelColumns : 0;
+    if (sparse > 0) MultiplySparseRows(SliceColumns(part, 0, sparse));
+    if (sparse < part.columns) Multiply(SliceColumns(part, sparse, part.columns - sparse));
   });
 }
 

@@ -16,6 +16,9 @@ namespace sanderling {
 // B is read in panels of this many columns.
 inline constexpr size_t kPanelColumns = 8;
 
+// The elements of A that are tested for zero at once.
+inline constexpr size_t kTermGroup = 8;
+
 // Where the elements of B are: (k, n) is at
 // `data[n / kPanelColumns * panel_step + k * depth_step + n % kPanelColumns]`.
 struct Panels {
@@ -71,6 +74,11 @@ struct Gemm {
   const uint32_t* row_offsets = nullptr;
   const uint32_t* depth_offsets = nullptr;
 
+  // Lets MultiplyInParallel leave out the terms whose element of A is zero. That changes at most
+  // the sign of a zero, or a NaN from an infinity in B. Each kTermGroup of the depth must be
+  // adjacent.
+  bool may_skip_zeros = false;
+
   Registers registers = HostRegisters();
 };
 
@@ -82,6 +90,8 @@ void MultiplyInParallel(const Gemm& gemm);
 // multiple of kPanelColumns.
 Gemm SliceRows(Gemm gemm, size_t row, size_t rows);
 Gemm SliceColumns(Gemm gemm, size_t column, size_t columns);
+// The part that adds `depth` terms from `k` on. The last one applies the epilogue.
+Gemm SliceDepth(Gemm gemm, size_t k, size_t depth);
 
 // `c[n] = sum of a[k] * b[n * stride + k]`, for `columns` values of n: a vector times a transposed
 // B that is used too little to repay packing. It sums in another order than Multiply.

@@ -25,6 +25,7 @@ struct ConvCase {
   Ints pads;
   bool bias = true;
   ElementType type = kFloat32;
+  bool is_sparse = false;  // Whether most of the input is zero.
 
   int64_t OutputSize(size_t axis) const {
     const int64_t span = (kernel[axis] - 1) * dilations[axis] + 1;
@@ -113,6 +114,9 @@ void Check(const ConvCase& c) {
   const Tensors operands{WholeNumbers(c.type, Prefixed(c.batch, c.groups * c.inputs, c.image), 1),
                          WholeNumbers(c.type, filter, 2),
                          WholeNumbers(c.type, {c.groups * c.outputs}, 3)};
+  if (c.is_sparse) {
+    for (float& x : operands[0].span<float>()) x = x == 3 ? x : 0;
+  }
   const Tensor expected = Reference(c, operands);
   const Tensor residual = WholeNumbers(c.type, expected.shape(), 4);
   std::vector<double> finished = NumbersOf(expected);
@@ -250,6 +254,13 @@ TEST_CASE("Convolutions with few outputs in a group agree with plain loops") {
     Check(c);
   }
   Check(Square(3, 1, 5, 1, {130, 70}));
+}
+
+TEST_CASE("Convolutions of inputs that are mostly zero agree with plain loops") {
+  for (ConvCase c : {Square(3, 2, 24, 68, {13, 15}), Square(1, 2, 40, 64, {13, 15})}) {
+    c.is_sparse = true;
+    Check(c);
+  }
 }
 
 TEST_CASE("Convolutions too large for one block agree with plain loops") {

@@ -1,10 +1,12 @@
 #include <algorithm>
+#include <array>
 #include <catch2/catch_test_macros.hpp>
 #include <limits>
 #include <vector>
 
 #include "base/format.h"
 #include "kernels/products/gemm.h"
+#include "kernels/products/sparse_rows.h"
 #include "support/run_model.h"
 
 namespace sanderling {
@@ -97,6 +99,32 @@ TEST_CASE("A product names what does not fit") {
   EXPECT_ERROR(RunOperator("Gemm", 13, {matrix, RandomFloats({3}, 2)}), "must be a matrix");
   EXPECT_ERROR(RunOperator("Gemm", 13, {matrix, RandomFloats({3, 1}, 2), matrix}),
                "does not broadcast");
+}
+
+TEST_CASE("Skipping the zeros of the left operand changes no sum") {
+  for (const auto& [rows, depth, columns] :
+       {std::array<int64_t, 3>{40, 61, 56}, {230, 24, 83}, {33, 300, 128}}) {
+    const Tensor a = RandomFloats({rows, depth}, 1);
+    for (float& x : a.span<float>()) x = x > 0.8F ? x : 0;
+    a.data<float>()[depth + 3] = std::numeric_limits<float>::quiet_NaN();
+    const Tensor b = RandomFloats({depth, columns}, 2);
+    ModelWriter model;
+    const ValueName x = model.InputLike(a);
+    // Only a constant is packed, and only a packed product skips.
+    for (const ValueName& weights : {model.InputLike(b), model.Constant(b)}) {
+      const ValueName product =
+          model.Add("Gemm", {x, weights, model.Constant(RandomFloats({columns}, 3))});
+      const ValueName residual = model.Constant(RandomFloats({rows, columns}, 4));
+      model.Output(model.Add("Add", {model.Add("Relu", {product}), residual}));
+    }
+    REQUIRE(HasSparseRows({.rows = static_cast<size_t>(rows),
+                           .depth = static_cast<size_t>(depth),
+                           .columns = static_cast<size_t>(columns),
+                           .a = a.data<float>(),
+                           .a_stride = static_cast<size_t>(depth)}));
+    const Tensors results = Run(model, {a, b});
+    ExpectEqual(results[1], results[0]);
+  }
 }
 
 TEST_CASE("Tiles for 32 registers give the same bits") {
