@@ -2,7 +2,8 @@ import { host } from '#host';
 import type { NumericData, Typed } from '../element_types.js';
 import { SanderlingError } from '../errors.js';
 import type { GpuSession } from '../gpu/session.js';
-import { CpuConversion } from '../pictures/cpu_conversion.js';
+import { loadPart } from '../parts/load_part.js';
+import type { CpuConversion } from '../pictures/cpu_conversion.js';
 import { closeSnapshot, type WirePicture } from '../pictures/wire.js';
 import type { SessionHandle, ThreadWorker } from './binding.js';
 import { findGpu, type Driver } from './find_gpu.js';
@@ -15,6 +16,7 @@ import type {
   GpuOutcome,
   LoadSettings,
   ModelInfo,
+  PartUrls,
   RunRequest,
   RunResult,
   WireHeld,
@@ -48,6 +50,7 @@ export class Engine {
   /** The runs that wait or have paused, and have not been aborted. */
   readonly #wanted = new Set<number>();
   #threads: number;
+  #parts: PartUrls = {};
   /** Loaded with the first session on the GPU, and so before any tensor lies there. */
   #driver: Driver | undefined;
 
@@ -66,6 +69,7 @@ export class Engine {
   async begin(id: number, settings: LoadSettings): Promise<void> {
     const { found, refusal } = settings.gpu ? await findGpu(settings.gpu, settings.parts) : {};
     this.#driver ??= found?.driver;
+    this.#parts = settings.parts;
     this.#loading.set(id, new Loading(this.#instance, settings, found, refusal));
   }
 
@@ -238,8 +242,11 @@ export class Engine {
   }
 
   async #feedPicture(session: Loaded, picture: WirePicture): Promise<void> {
-    session.conversion ??= new CpuConversion(this.#instance, this.#stack, session.handle);
-    await session.conversion.feed(picture);
+    if (!(await session.gpu?.feedPicture(picture))) {
+      const { CpuConversion } = await loadPart('pictures', this.#parts);
+      session.conversion ??= new CpuConversion(this.#instance, this.#stack, session.handle);
+      await session.conversion.feed(picture);
+    }
     closeSnapshot(picture);
   }
 

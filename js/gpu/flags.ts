@@ -14,5 +14,8 @@ export const Usage = {
   timestamps: QUERY_RESOLVE | COPY_SRC,
 } as const;
 
+/** A texture's COPY_SRC, COPY_DST and RENDER_ATTACHMENT, which a copy from a bitmap needs. */
+export const FRAME_TEXTURE = 0x01 | 0x02 | 0x10;
+
 export const MAP_FOR_READING = 0x01;
 export const COMPUTE_STAGE = 0x04;

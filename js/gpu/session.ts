@@ -5,9 +5,11 @@ import type { Instance } from '../engine/instance.js';
 import { checkTarget } from '../engine/protocol.js';
 import type { GpuOutcome, GpuSettings, Port, WireBuffer, WireValue } from '../engine/protocol.js';
 import { invalidInput } from '../messages.js';
+import type { WirePicture } from '../pictures/wire.js';
 import type { Device } from './device.js';
 import { COPY_DST, COPY_SRC } from './flags.js';
 import { OutputBuffers } from './output_buffers.js';
+import { PictureInput } from './picture_input.js';
 import type { Replay, Replayer } from './replayer.js';
 import { addTensor, blameBuffer, locate, type Consumer } from './tensors.js';
 import { upload } from './upload.js';
@@ -17,6 +19,8 @@ export class GpuSession implements Consumer {
   readonly device: Device;
   readonly #replayer: Replayer;
   readonly #outputBuffers: OutputBuffers;
+  /** By the index of the input. */
+  readonly #pictureInputs: PictureInput[] = [];
   /** Whether this run uses a buffer that the app may have spoilt. */
   #usesAppBuffers = false;
 
@@ -56,10 +60,21 @@ export class GpuSession implements Consumer {
   }
 
   feed(index: number, tensor: WireBuffer): void {
-    const { instance, handle } = this;
-    const id = this.#replayer.resources.addForeign(this.#borrow(tensor, COPY_SRC));
-    const { code } = LAYOUTS[tensor.type];
-    instance.checked(instance.binding.feedFromGpu(handle, index, code, tensor.dims, id));
+    this.#feed(index, tensor, this.#borrow(tensor, COPY_SRC));
+  }
+
+  /** Tells whether it has fed the picture, which is otherwise left to the CPU. */
+  async feedPicture(picture: WirePicture): Promise<boolean> {
+    const { instance, device } = this;
+    const { input, conversion } = picture;
+    this.checkUsable();
+    if (!instance.checked(instance.binding.takesGpuInput(this.handle, input))) return false;
+    this.#pictureInputs[input] ??= new PictureInput(device, this.#replayer.scopes);
+    const buffer = await this.#pictureInputs[input].convert(picture).catch((error: unknown) => {
+      throw device.explain(error);
+    });
+    if (buffer) this.#feed(input, conversion, buffer);
+    return buffer !== undefined;
   }
 
   /** The work that the core's last step has stopped for, if it has. */
@@ -117,6 +132,13 @@ export class GpuSession implements Consumer {
   destroy(): void {
     this.#replayer.destroy();
     this.#outputBuffers.destroy();
+    this.#pictureInputs.forEach((input) => input.destroy());
+  }
+
+  #feed(index: number, { type, dims }: Typed, buffer: GPUBuffer): void {
+    const { instance, handle } = this;
+    const id = this.#replayer.resources.addForeign(buffer);
+    instance.checked(instance.binding.feedFromGpu(handle, index, LAYOUTS[type].code, dims, id));
   }
 
   #borrow(tensor: WireBuffer, usage: typeof COPY_SRC | typeof COPY_DST): GPUBuffer {

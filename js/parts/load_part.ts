@@ -11,6 +11,7 @@ import { reasonOf } from '../messages.js';
 
 interface Parts {
   ort: typeof import('./ort.js');
+  pictures: typeof import('./pictures.js');
   webgpu: typeof import('./webgpu.js');
 }
 

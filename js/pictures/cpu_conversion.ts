@@ -3,8 +3,7 @@ import type { SessionHandle } from '../engine/binding.js';
 import type { Instance } from '../engine/instance.js';
 import type { ValueStack } from '../engine/value_stack.js';
 import { PlaneReader, type Planes } from './planes.js';
-import { unreadable } from './snapshot.js';
-import type { Conversion, WirePicture } from './wire.js';
+import { unreadable, type Conversion, type WirePicture } from './wire.js';
 
 /** The job of core/kernels/vision/picture.h, in the order that wasm/picture_binding.cc reads. */
 function encodeJob(conversion: Conversion, picture: Planes): Float64Array {

@@ -76,7 +76,9 @@ export class PlaneReader {
     if (!samplings || !isPlain(snapshot)) return planesOf(drawPixels(snapshot));
     const size = snapshot.allocationSize();
     if (this.#buffer.length !== size) this.#buffer = new Uint8Array(size);
-    const layouts = await snapshot.copyTo(this.#buffer);
+    const layouts = await snapshot.copyTo(this.#buffer).catch(() => undefined);
+    // WebKit names formats that it cannot copy.
+    if (!layouts) return planesOf(drawPixels(snapshot));
     const { width, height } = snapshot.visibleRect as DOMRectReadOnly;
     const planes = samplings.map((sampling, index) => ({ ...layouts[index], sampling }));
     return { bytes: this.#buffer, width, height, planes, colours: coloursOf(snapshot) };

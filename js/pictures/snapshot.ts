@@ -1,9 +1,8 @@
 /** Takes what a source shows now. In a browser that is a VideoFrame, which shares its pixels. */
 
-import { SanderlingError } from '../errors.js';
-import { describe, invalidInput, reasonOf } from '../messages.js';
+import { describe, invalidInput } from '../messages.js';
 import { isSide, MAX_SIDE } from './options.js';
-import { depthOf, type Pixels } from './wire.js';
+import { depthOf, unreadable, type Pixels } from './wire.js';
 
 export type PictureSource = Exclude<CanvasImageSource, SVGImageElement> | ImageData | Pixels;
 
@@ -41,12 +40,23 @@ function measure(source: Drawable): [width: number, height: number, absence: str
   return [source.width, source.height, absence];
 }
 
-export function drawPixels(source: Drawable): Pixels {
+function draw(source: Drawable): OffscreenCanvasRenderingContext2D {
   const [width, height] = measure(source);
   const canvas = new OffscreenCanvas(width, height);
   const context = canvas.getContext('2d') as OffscreenCanvasRenderingContext2D;
   context.drawImage(source, 0, 0, width, height);
-  return { data: context.getImageData(0, 0, width, height).data, width, height };
+  return context;
+}
+
+export function drawPixels(source: Drawable): Pixels {
+  const context = draw(source);
+  const { data, width, height } = context.getImageData(
+    0,
+    0,
+    context.canvas.width,
+    context.canvas.height,
+  );
+  return { data, width, height };
 }
 
 function copyPixels({ data, width, height }: Pixels): VideoFrame | Pixels {
@@ -80,17 +90,11 @@ export function takeSnapshot(source: PictureSource, subject: string): VideoFrame
     if (width === 0 || height === 0) throw new Error(absence);
     checkSize(width, height);
     if (typeof VideoFrame !== 'function') return drawPixels(source);
-    return new VideoFrame(source, { timestamp: 0 });
+    // WebKit's frame of an image lacks the photo's orientation.
+    return new VideoFrame('naturalWidth' in source ? draw(source).canvas : source, {
+      timestamp: 0,
+    });
   } catch (cause) {
     throw unreadable(subject, cause);
   }
-}
-
-export function unreadable(subject: string, cause: unknown): SanderlingError {
-  const reason =
-    (cause as Partial<Error>)?.name === 'SecurityError'
-      ? 'it is tainted by pixels from another origin. Load them with CORS, by setting crossOrigin'
-      : reasonOf(cause);
-  const message = `the picture for ${subject} cannot be read: ${reason}`;
-  return new SanderlingError('INVALID_INPUT', message, { cause });
 }

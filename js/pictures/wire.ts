@@ -1,6 +1,8 @@
 /** A picture on its way to an engine. */
 
 import type { Typed } from '../element_types.js';
+import { SanderlingError } from '../errors.js';
+import { reasonOf } from '../messages.js';
 
 export type Rectangle = readonly [left: number, top: number, width: number, height: number];
 
@@ -59,4 +61,13 @@ export function closeSnapshot({ snapshot }: Pick<WirePicture, 'snapshot'>): void
 /** What a message hands over in place of copying it. */
 export function transferableOf({ snapshot }: WirePicture): VideoFrame | ArrayBuffer {
   return 'data' in snapshot ? (snapshot.data.buffer as ArrayBuffer) : snapshot;
+}
+
+export function unreadable(subject: string, cause: unknown): SanderlingError {
+  const reason =
+    (cause as Partial<Error>)?.name === 'SecurityError'
+      ? 'it is tainted by pixels from another origin. Load them with CORS, by setting crossOrigin'
+      : reasonOf(cause);
+  const message = `the picture for ${subject} cannot be read: ${reason}`;
+  return new SanderlingError('INVALID_INPUT', message, { cause });
 }

@@ -15,6 +15,23 @@ export function echoModel(port: string): Uint8Array<ArrayBuffer> {
   return writeModel({ inputs: { x: port }, nodes, outputs: { y: port } });
 }
 
+/** As `echoModel`, but as one row of floats, and through a convolution, which a GPU takes. */
+export function gpuEchoModel(port: string): Uint8Array<ArrayBuffer> {
+  return writeModel({
+    inputs: { x: port },
+    initializers: {
+      shape: { type: 'int64', data: BigInt64Array.of(1n, 1n, 1n, -1n), dims: [4] },
+      filter: { type: 'float32', data: Float32Array.of(0, 1, 0), dims: [1, 1, 1, 3] },
+    },
+    nodes: [
+      node('Cast', ['x'], 'floats', { to: 1 }),
+      node('Reshape', ['floats', 'shape'], 'row'),
+      node('Conv', ['row', 'filter'], 'y', { pads: [0, 1, 0, 1] }),
+    ],
+    outputs: { y: 'float32' },
+  });
+}
+
 export function noise(width: number, height: number, depth = 4): Pixels {
   const byte = (_: unknown, index: number) => Math.imul(index + 1, (index + 7) * 0x9e3779b1) >>> 24;
   return { data: Uint8Array.from({ length: width * height * depth }, byte), width, height };
