@@ -13,6 +13,12 @@ export function print(text = ''): void {
   console.log(printable(text));
 }
 
+/** Goes to standard error, and so leaves JSON on standard output whole. */
+export function note(text: string): void {
+  clearProgress();
+  console.error(printable(text));
+}
+
 /** What JSON has no number for, a 64-bit integer, an infinity or NaN, becomes a string. */
 export function toJson(value: unknown): string {
   const isOdd = (item: unknown) =>

@@ -58,6 +58,7 @@ function check(file: Uint8Array): void {
     return;
   }
   assert.ok(tensor.dims.every(Number.isSafeInteger), 'a size is no integer');
+  if (tensor.type === 'string') return assert.equal(tensor.data.length, countOf(tensor.dims));
   assert.equal(
     bytesOf(tensor.data as ArrayBufferView).length * 8,
     countOf(tensor.dims) * LAYOUTS[tensor.type].bits,

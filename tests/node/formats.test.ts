@@ -58,8 +58,8 @@ test('a header as NumPy writes it is read', () => {
     dims: [1, 2],
     data: Int16Array.of(1, -1),
   });
-  assert.throws(() => decodeNpy(file(header.replace('False', 'True '))), /Fortran/);
-  assert.throws(() => decodeNpy(file(header.replace('<', '>'))), /dtype ">i2"/);
+  assert.deepEqual(decodeNpy(file(header.replace('<', '>'))).data, Int16Array.of(256, -1));
+  assert.throws(() => decodeNpy(file(header.replace('i2', 'c8'))), /dtype "<c8"/);
 });
 
 test('a damaged file gives a plain error, or a tensor whose data fits its dims', () => {
