@@ -281,6 +281,32 @@ describe('the model cache', () => {
     assert.equal(await site.run(CACHE), 7);
   });
 
+  test('opens what the first release stored, with the server there or gone', async (t) => {
+    const site = await open(t);
+    const model = scaleModel({ type: 'float32', dims: [1], external: { location: 'w.bin' } });
+    const entries = [
+      { url: MODEL, body: [...model], validator: ['ETag', '"first"'] },
+      {
+        url: '/w.bin',
+        body: [...bytesOf(Float32Array.of(7))],
+        validator: ['Last-Modified', 'then'],
+      },
+    ];
+    await site.page.evaluate(async (entries) => {
+      const cache = await caches.open('sanderling-models-v1');
+      for (const { url, body, validator } of entries) {
+        const headers = { 'Content-Length': String(body.length), [validator[0]]: validator[1] };
+        await cache.put(url, new Response(new Blob([Uint8Array.from(body)]), { headers }));
+      }
+    }, entries);
+    for (const { url, validator } of entries) {
+      site.routes.set(url, file('not what was stored', { [validator[0]]: validator[1] }));
+    }
+    assert.equal(await site.run(CACHE), 7);
+    for (const { url } of entries) site.routes.set(url, hangUp);
+    assert.deepEqual([await site.run(CACHE), downloads(site)], [7, 0]);
+  });
+
   test('replaces an entry that is damaged', async (t) => {
     const site = await open(t);
     await site.page.evaluate(async (url) => {

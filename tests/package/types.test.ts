@@ -1,10 +1,12 @@
-// Holds the package's declarations against those of onnxruntime-web.
+// Holds the package's declarations against those of onnxruntime-web, and the package to its first release.
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { after, before, test } from 'node:test';
 
 import ts from 'typescript';
 
+import { encodeNpy } from '../../js/formats/npy.js';
+import { encodeTensor } from '../../js/formats/onnx_values.js';
 import { ROOT } from '../../tools/locate.js';
 import { App } from './support/app.js';
 
@@ -20,7 +22,8 @@ before(async () => {
   await app.shell(
     'sed s/sanderling/onnxruntime-common/ portable.ts > on_peer.ts; cp own.ts own.cts',
   );
-  const files = ['portable.ts', 'on_peer.ts', 'own.ts', 'own.cts'].map((name) => app.path(name));
+  const names = ['portable.ts', 'on_peer.ts', 'own.ts', 'own.cts', 'first_release.mts'];
+  const files = names.map((name) => app.path(name));
   const [module, target] = [ts.ModuleKind.NodeNext, ts.ScriptTarget.ES2022];
   program = ts.createProgram(files, {
     strict: true,
@@ -36,6 +39,23 @@ after(() => app.remove());
 test('a program that is typed for onnxruntime-web compiles, and its typos do not', () => {
   const host = ts.createCompilerHost({});
   assert.equal(ts.formatDiagnostics(ts.getPreEmitDiagnostics(program), host), '');
+});
+
+test('a program and the commands that were written for the first release run', async () => {
+  program.emit(program.getSourceFile(app.path('first_release.mts')));
+  const picture = { type: 'float32', dims: [1, 1, 28, 28], data: new Float32Array(784) } as const;
+  await app.write('picture.npy', encodeNpy(picture));
+  await app.shell('cp "$1" . && node first_release.mjs', `${ROOT}web_demo/public/digits.onnx`);
+  const commands = [
+    'inspect digits.onnx --nodes --json --level basic',
+    'run digits.onnx --input picture=picture.npy --threads 1 --binary plain',
+    'run digits.onnx --input picture.npy --output digit/test_data_set_0 --format pb',
+    'bench digits.onnx --runs 2 --profile --dim batch=1',
+  ];
+  for (const command of commands) await app.shell(`node_modules/.bin/sanderling ${command}`);
+  await app.write('digit/test_data_set_0/input_0.pb', encodeTensor(picture));
+  const test = 'test digit --verbose --filter digit --timeout 60';
+  await app.shell(`cp digits.onnx digit/model.onnx && node_modules/.bin/sanderling ${test}`);
 });
 
 function moduleImportedBy(file: string): ts.Symbol {
