@@ -12,6 +12,11 @@ bool Call::is_last_use(size_t input) const {
          std::ranges::count(inputs_, inputs_[input]) == 1;
 }
 
+Value Call::Take(size_t input) const {
+  if (!is_last_use(input)) return value(input);
+  return std::exchange(**std::ranges::find(expiring_, inputs_[input]), Value());
+}
+
 const Tensor& Call::Allocate(size_t output, ElementType type, const Shape& shape) const {
   Value& value = *outputs_[output];
   if (!value.is_tensor()) value = Tensor(type, shape);
@@ -55,6 +60,11 @@ Kernel Kernel::Controlled(std::unique_ptr<Controller> controller) {
 Kernel Kernel::WithScratch(size_t bytes) && {
   scratch_bytes_ = bytes;
   return std::move(*this);
+}
+
+Kernel Kernel::Updating() && {
+  updates_ = true;
+  return std::move(*this).InPlace();
 }
 
 Kernel Kernel::SettingOutputs() && {

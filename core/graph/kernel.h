@@ -36,6 +36,8 @@ class Call {
   // Whether the run drops an input after this call, and no other input is the same. If nothing else
   // holds its buffer either, the kernel may change it and `Set` it as an output.
   bool is_last_use(size_t input) const;
+  // The value of an input, which is moved out of its place if this is its last use.
+  Value Take(size_t input) const;
 
   // The elements of an input, or null if there is no such input.
   template <class T = std::byte>
@@ -107,6 +109,9 @@ class Kernel {
   // Lets output 0 take the memory of one of `inputs` (a bit for each) that has the same size in
   // bytes and no later user. The kernel must be right whether that happens or not.
   Kernel InPlace(uint32_t inputs = 1) &&;
+  // InPlace, for a kernel whose output is input 0 with a few elements changed. It then saves a
+  // copy, so the executor also looks for the chance outside the arena.
+  Kernel Updating() &&;
   // Leaves the outputs to the kernel's `Set`, even where their shapes are known.
   Kernel SettingOutputs() &&;
   // Lets a run pause inside the kernel (see base/time_slice.h). What it does outside ParallelFor,
@@ -121,6 +126,7 @@ class Kernel {
   bool is_view() const { return !view_offsets_.empty(); }
   size_t view_offset(size_t output) const { return view_offsets_[output]; }
   Controller* controller() const { return controller_.get(); }
+  bool updates() const { return updates_; }
   bool sets_outputs() const { return sets_outputs_; }
   bool is_pausable() const { return is_pausable_; }
   bool waits() const { return waits_; }
@@ -134,6 +140,7 @@ class Kernel {
   std::vector<size_t> view_offsets_{};
   size_t scratch_bytes_ = 0;
   uint32_t in_place_inputs_ = 0;
+  bool updates_ = false;
   bool sets_outputs_ = false;
   bool is_pausable_ = false;
   bool waits_ = false;

@@ -4,7 +4,6 @@
 #include <bit>
 
 #include "base/checked.h"
-#include "base/error.h"
 
 namespace sanderling {
 namespace {
@@ -33,18 +32,15 @@ Tensor BufferPool::NewTensor(ElementType type, const Shape& shape) {
       return {type, shape, entry.buffer, entry.buffer->data()};
     }
   }
-  const std::shared_ptr<Buffer> buffer = Allocate(size);
+  const std::shared_ptr<Buffer> buffer = Buffer::Allocate(size);
   if (entries_.size() < kMaxEntries) entries_.push_back({buffer, run_});
   return {type, shape, buffer, buffer->data()};
 }
 
-std::unique_ptr<Buffer> BufferPool::Allocate(size_t size) {
-  try {
-    return std::make_unique<Buffer>(size);
-  } catch (const Error&) {
-    DropIdle();
-  }
-  return std::make_unique<Buffer>(size);
+bool BufferPool::IsSoleUser(const Tensor& tensor) const {
+  const auto users = tensor.buffer().use_count();
+  return users == 1 ||
+         (users == 2 && std::ranges::count(entries_, tensor.buffer(), &Entry::buffer) > 0);
 }
 
 void BufferPool::DropIdle() {

@@ -18,8 +18,8 @@ class BufferPool {
   // With uninitialised elements.
   Tensor NewTensor(ElementType type, const Shape& shape);
 
-  // A buffer that is not pooled. If memory is short, the idle ones make room for it.
-  std::unique_ptr<Buffer> Allocate(size_t size);
+  // Whether nothing uses the buffer of `tensor` but the tensor itself.
+  bool IsSoleUser(const Tensor& tensor) const;
 
   // Lets go of the buffers that recent runs have not needed.
   void EndRun();

@@ -76,8 +76,8 @@ void DropController(const Plan::Step& step) {
 
 }  // namespace
 
-Executor::Executor(const Graph& graph, BufferPool& pool)
-    : main_(graph), pool_(pool), arena_(std::make_unique<Buffer>(0)) {}
+Executor::Executor(const Graph& graph, BufferPool& pool, bool is_frugal)
+    : main_(graph), pool_(pool), is_frugal_(is_frugal), arena_(std::make_unique<Buffer>(0)) {}
 
 void Executor::Start(std::vector<Value>& inputs, bool profile) {
   Reset();
@@ -86,7 +86,9 @@ void Executor::Start(std::vector<Value>& inputs, bool profile) {
   Enter(main_, inputs);
 }
 
-void Executor::DropArena() { arena_ = std::make_unique<Buffer>(0); }
+void Executor::DropIdleArena() {
+  if (frames_.empty()) arena_ = std::make_unique<Buffer>(0);
+}
 
 void Executor::Reset() {
   if (is_complete_) ClearEnds(main_);
@@ -145,12 +147,11 @@ void Executor::ChoosePlan(Frame& frame, size_t position) {
   std::rotate(plans.begin(), found, found + 1);
   Plan& plan = *plans.front();
 
-  if (plan.arena_bytes > arena_->size()) {
+  if (is_frugal_ ? plan.arena_bytes != arena_->size() : plan.arena_bytes > arena_->size()) {
     // With room to spare, for shapes that grow a little with each run. Nothing lives in it now.
-    const size_t size =
-        std::max(plan.arena_bytes, std::min(arena_->size() + arena_->size() / 8, kMaxBufferBytes));
-    DropArena();
-    arena_ = pool_.Allocate(size);
+    const size_t roomy = std::min(arena_->size() + arena_->size() / 8, kMaxBufferBytes);
+    arena_ = std::make_unique<Buffer>(0);
+    arena_ = std::make_unique<Buffer>(std::max(plan.arena_bytes, is_frugal_ ? 0 : roomy));
   }
   plan.Bind(arena_->data());
   frame.plan = &plan;
@@ -217,6 +218,13 @@ void Executor::CallKernel(const Plan::Step& step, TimeSlice& slice) {
   if (!is_paused_) RecordCall(step);
 }
 
+bool Executor::MayUpdateInput(const Plan::Step& step) const {
+  if (!step.prepared->kernel.updates() || !CallOf(step).is_last_use(0)) return false;
+  // A buffer owns the strings that it has held, and would gather ever more.
+  const Tensor& input = step.inputs[0]->tensor();
+  return input.type() != ElementType::kString && pool_.IsSoleUser(input);
+}
+
 void Executor::SetUpOuterOutputs(const Plan::Step& step) {
   const Prepared& prepared = *step.prepared;
   Slot* const slots = &frames_.back().routine->slots[step.instruction->first_output];
@@ -231,6 +239,8 @@ void Executor::SetUpOuterOutputs(const Plan::Step& step) {
                       source.data() + prepared.kernel.view_offset(i));
     } else if (!prepared.has_kernel && fact.constant() != nullptr) {
       output = *fact.constant();
+    } else if (i == 0 && MayUpdateInput(step)) {
+      output = *step.inputs[0];
     } else {
       output = pool_.NewTensor(fact.type(), fact.shape());
     }

@@ -15,8 +15,9 @@ namespace sanderling {
 // paused or dropped between any two kernels, however deep in loops it is, and inside a long one.
 class Executor {
  public:
-  // `graph` and `pool` must outlive it.
-  Executor(const Graph& graph, BufferPool& pool);
+  // `graph` and `pool` must outlive it. With `is_frugal` the arena is never larger than the present
+  // plan needs, so that what a run holds does not depend on the runs before it.
+  Executor(const Graph& graph, BufferPool& pool, bool is_frugal = false);
 
   // Begins a run. It takes the values out of `inputs`, which must own their memory.
   void Start(std::vector<Value>& inputs, bool profile);
@@ -25,8 +26,8 @@ class Executor {
   const Value& output(size_t index) const { return main_.slots[main_.outputs[index]].value; }
   // Lets go of the values of the run, complete or not.
   void Reset();
-  // Frees the memory that one run leaves for the next. Not during a run.
-  void DropArena();
+  // Frees the memory that one run leaves for the next, unless a run is using it.
+  void DropIdleArena();
 
   // Its instructions hold what the last profiled run measured.
   const Routine& routine() const { return main_; }
@@ -46,6 +47,7 @@ class Executor {
   void Execute(const Plan::Step& step, TimeSlice& slice);
   void CallKernel(const Plan::Step& step, TimeSlice& slice);
   void SetUpOuterOutputs(const Plan::Step& step);
+  bool MayUpdateInput(const Plan::Step& step) const;
   void Follow(const Plan::Step& step, Controller::Next next);
   void Finish(const Plan::Step& step);
   // Gives the exception that is being handled the name of the node of `step`.
@@ -53,6 +55,7 @@ class Executor {
 
   Routine main_;
   BufferPool& pool_;
+  bool is_frugal_;
   std::unique_ptr<Buffer> arena_;
   std::vector<Frame> frames_;
   // The arguments or the results of a body, on their way.

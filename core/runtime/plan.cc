@@ -153,7 +153,8 @@ class Planner {
           placement.block = source.block;
         }
       } else if (placement.fact->is_concrete() && placement.fact->type() != ElementType::kString &&
-                 instruction.bodies.empty() && !prepared.kernel.sets_outputs()) {
+                 instruction.bodies.empty() && !prepared.kernel.sets_outputs() &&
+                 !UpdatesOuterValue(instruction)) {
         placement.home = Home::kArena;
       }
       size_t& block_last_use = placements_[placement.block].block_last_use;
@@ -162,6 +163,14 @@ class Planner {
     ForEachOutput([&](const Instruction&, size_t, Placement& placement) {
       if (placements_[placement.block].block_last_use >= plan_->end) placement.home = Home::kSlot;
     });
+  }
+
+  // Such a value, as a Loop's state, is better changed where it is than copied into the arena.
+  bool UpdatesOuterValue(const Instruction& instruction) const {
+    if (!instruction.prepared->kernel.updates()) return false;
+    const size_t input = instruction.inputs[0];
+    const size_t position = &instruction - routine_.instructions.data();
+    return placements_[input].home == Home::kSlot && routine_.slots[input].last_use == position;
   }
 
   void ForEachOutput(FunctionRef<void(const Instruction&, size_t, Placement&)> visit) {

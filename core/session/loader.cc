@@ -63,13 +63,16 @@ void Session::State::Compile() {
     Optimize(*program.graph, options.level, program.rewrites);
     if (device) program.graph = gpu::Lower(std::move(program.graph), *device, info.is_decoder);
     cpu::Lower(*program.graph, options.level, program.rewrites);
-    program.executor = std::make_unique<Executor>(*program.graph, pool);
+    program.executor = std::make_unique<Executor>(*program.graph, pool,
+                                                  /*is_frugal=*/options.memory_limit <= UINT32_MAX);
     programs.push_back(std::move(program));
   });
 }
 
 Loader::Loader(SessionOptions options) : state_(std::make_unique<Session::State>()) {
   state_->account->limit = options.memory_limit;
+  // Only this state charges the account, so nothing calls this once it is gone.
+  state_->account->reclaim = [state = state_.get()] { state->DropIdleMemory(); };
   if (options.gpu) state_->device = std::make_unique<gpu::Device>(*options.gpu);
   state_->options = std::move(options);
 }

@@ -102,9 +102,7 @@ void Session::State::Start(Run run) {
   is_profiling = run.profile;
   if (run.profile) {
     profiled = executor;
-    // What earlier runs have left for later ones is not this run's memory.
-    for (const Program& other : programs) other.executor->DropArena();
-    pool.DropIdle();
+    DropIdleMemory();
     account->peak = account->used;
   }
   if (device) device->BeginRun(run.profile, std::move(run.outputs_on_gpu), run.owns_caches);
@@ -121,6 +119,11 @@ void Session::State::EndRun() {
     if (feeds[i].kind() != ValueKind::kNone) feeds[i] = Value();
     fed[i] = false;
   }
+}
+
+void Session::State::DropIdleMemory() {
+  for (const Program& program : programs) program.executor->DropIdleArena();
+  pool.DropIdle();
 }
 
 // Only the first program is known yet, which is the only one unless an input has a default.

@@ -38,6 +38,8 @@ struct Session::State {
   void Feed(size_t index, Value value);
   void Start(Run run);
   void EndRun();
+  // Frees what earlier runs have left for later ones.
+  void DropIdleMemory();
   bool TakesGpuInput(size_t index) const;
 
   SessionOptions options;

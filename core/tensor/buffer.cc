@@ -16,8 +16,14 @@ namespace {
 constinit std::shared_ptr<MemoryAccount> current_account;
 uint64_t last_serial = 0;
 
+void Reclaim(const MemoryAccount* account) {
+  if (account != nullptr && account->reclaim) account->reclaim();
+}
+
 void CheckRoom(const MemoryAccount* account, size_t bytes) {
-  if (account == nullptr || bytes <= account->limit - account->used) return;
+  const auto fits = [&] { return account == nullptr || bytes <= account->limit - account->used; };
+  if (!fits()) Reclaim(account);
+  if (fits()) return;
   Fail(ErrorCode::kOutOfMemory,
        "{} more bytes are needed, but the session holds {} and its memoryLimit is {}", bytes,
        account->used, account->limit);
@@ -64,7 +70,12 @@ std::shared_ptr<Buffer> Buffer::Allocate(size_t size) { return std::make_shared<
 Buffer::Buffer(size_t size)
     : size_(CheckedBytes({size})), serial_(++last_serial), account_(current_account) {
   CheckRoom(account_.get(), size);
-  data_ = AllocateAligned(RoundUp(size + kPadding, kAlignment));
+  const size_t padded = RoundUp(size + kPadding, kAlignment);
+  data_ = AllocateAligned(padded);
+  if (data_ == nullptr) {
+    Reclaim(account_.get());
+    data_ = AllocateAligned(padded);
+  }
   if (data_ == nullptr) Fail(ErrorCode::kOutOfMemory, "there is no memory left for {} bytes", size);
   std::memset(data_ + size, 0, kPadding);
   Charge(account_.get(), size);

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <forward_list>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -18,6 +19,8 @@ struct MemoryAccount {
   uint64_t limit = UINT64_MAX;
   uint64_t used = 0;
   uint64_t peak = 0;
+  // Frees what is held only in case it is needed again. It is called before memory is refused.
+  std::function<void()> reclaim;
 };
 
 // While it lives, new buffers are charged to `account`.

@@ -34,7 +34,7 @@ Value Value::Sequence(ElementType type, std::vector<Value> items) {
   }
   Value sequence(Tensor(type, {0}, nullptr, nullptr));
   sequence.kind_ = ValueKind::kSequence;
-  sequence.items_ = std::make_shared<const std::vector<Value>>(std::move(items));
+  sequence.items_ = std::make_shared<std::vector<Value>>(std::move(items));
   return sequence;
 }
 
@@ -49,6 +49,21 @@ Value Value::Map(const Tensor& keys, const Tensor& values) {
 std::span<const Value> Value::items() const {
   if (kind_ != ValueKind::kSequence) return {};
   return *items_;
+}
+
+std::vector<Value>& Value::OwnItems() {
+  if (items_.use_count() > 1) items_ = std::make_shared<std::vector<Value>>(*items_);
+  return *items_;
+}
+
+void Value::Insert(size_t position, const Value& item) {
+  std::vector<Value>& items = OwnItems();
+  items.insert(items.begin() + static_cast<ptrdiff_t>(position), item.Owned());
+}
+
+void Value::Erase(size_t position) {
+  std::vector<Value>& items = OwnItems();
+  items.erase(items.begin() + static_cast<ptrdiff_t>(position));
 }
 
 Value Value::Owned() const {

@@ -42,6 +42,10 @@ class Value {
   Tensor& tensor() { return tensor_; }
   // The items of a sequence.
   std::span<const Value> items() const;
+  // These two copy the list of items first, if another value shares it.
+  void Insert(size_t position, const Value& item);
+  void Erase(size_t position);
+
   const Tensor& map_keys() const { return (*items_)[0].tensor_; }
   const Tensor& map_values() const { return (*items_)[1].tensor_; }
 
@@ -49,9 +53,11 @@ class Value {
   Value Owned() const;
 
  private:
+  std::vector<Value>& OwnItems();
+
   ValueKind kind_ = ValueKind::kNone;
   Tensor tensor_;
-  std::shared_ptr<const std::vector<Value>> items_;
+  std::shared_ptr<std::vector<Value>> items_;
 };
 
 }  // namespace sanderling

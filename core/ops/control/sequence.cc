@@ -14,18 +14,14 @@ namespace {
 
 // The place in the sequence, input 0, that input `input` names. It may be the end if `allows_end`;
 // if omitted, it is the last place allowed.
-ptrdiff_t PlaceInSequence(const Call& call, size_t input, bool allows_end) {
+size_t PlaceInSequence(const Call& call, size_t input, bool allows_end) {
   const int64_t length = std::ssize(call.value(0).items());
   const int64_t last = allows_end ? length : length - 1;
   Require(!call.has(input) || call.input(input).count() == 1, "the position must be one number");
   const int64_t position = call.has(input) ? call.input(input).IntAt(0) : last;
   Require(position >= -length && position <= last,
           "position {} is out of range for a sequence of {}", position, length);
-  return static_cast<ptrdiff_t>(position < 0 ? position + length : position);
-}
-
-std::vector<Value> CopyOfItems(const Value& sequence) {
-  return {sequence.items().begin(), sequence.items().end()};
+  return static_cast<size_t>(position < 0 ? position + length : position);
 }
 
 void CheckPartCount(int64_t count) {
@@ -98,9 +94,10 @@ Facts SequenceInsert::Infer(const Inputs& in) const {
 
 Kernel SequenceInsert::Prepare(const Inputs& in, const Facts& out) const {
   return [](const Call& call) {
-    std::vector<Value> items = CopyOfItems(call.value(0));
-    items.insert(items.begin() + PlaceInSequence(call, 2, /*allows_end=*/true), call.value(1));
-    call.Set(0, Value::Sequence(call.value(0).type(), std::move(items)));
+    const size_t position = PlaceInSequence(call, 2, /*allows_end=*/true);
+    Value sequence = call.Take(0);
+    sequence.Insert(position, call.value(1));
+    call.Set(0, sequence);
   };
 }
 
@@ -110,9 +107,10 @@ Facts SequenceErase::Infer(const Inputs& in) const { return {in[0].Like()}; }
 
 Kernel SequenceErase::Prepare(const Inputs& in, const Facts& out) const {
   return [](const Call& call) {
-    std::vector<Value> items = CopyOfItems(call.value(0));
-    items.erase(items.begin() + PlaceInSequence(call, 1, /*allows_end=*/false));
-    call.Set(0, Value::Sequence(call.value(0).type(), std::move(items)));
+    const size_t position = PlaceInSequence(call, 1, /*allows_end=*/false);
+    Value sequence = call.Take(0);
+    sequence.Erase(position);
+    call.Set(0, sequence);
   };
 }
 
@@ -147,7 +145,7 @@ Facts ConcatFromSequence::Infer(const Inputs& in) const { return {Fact::Unranked
 
 Kernel ConcatFromSequence::Prepare(const Inputs& in, const Facts& out) const {
   return [this](const Call& call) {
-    std::vector<Value> parts = CopyOfItems(call.value(0));
+    std::vector<Value> parts(call.value(0).items().begin(), call.value(0).items().end());
     Require(!parts.empty(), "the sequence is empty");
     Require(parts[0].is_tensor(), "the sequence holds {}, not a tensor", parts[0].kind());
     if (stacks_) {

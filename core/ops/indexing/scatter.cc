@@ -63,7 +63,7 @@ Kernel Scatter::Prepare(const Inputs& in, const Facts& out) const {
   if (!axis_ && !combine_ && in[1].constant() != nullptr) {
     return ScatterAtConstants(*in[1].constant(), in[0].shape(), count,
                               run_length * ByteWidth(in[0].type()))
-        .InPlace();
+        .Updating();
   }
   const auto run = [this, count, run_length](const Call& call) {
     const Tensor& data = call.input(0);
@@ -82,7 +82,7 @@ Kernel Scatter::Prepare(const Inputs& in, const Facts& out) const {
       ScatterRuns(call.in(2), run_length * ByteWidth(data.type()), {positions, count}, call.out());
     }
   };
-  return WithPositions(run, count).InPlace();
+  return WithPositions(run, count).Updating();
 }
 
 TensorScatter::TensorScatter(int64_t axis, bool wraps_around)
@@ -125,7 +125,7 @@ Kernel TensorScatter::Prepare(const Inputs& in, const Facts& out) const {
       CopyBytes(from + head_bytes, to, length * cache.run_bytes - head_bytes);
     }
   };
-  return Kernel(run).InPlace();
+  return Kernel(run).Updating();
 }
 
 Triangle::Triangle(bool keeps_upper) : Op("Trilu"), keeps_upper_(keeps_upper) {}
