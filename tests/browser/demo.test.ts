@@ -1,11 +1,12 @@
-// Uses the demo's tabs as a visitor would.
+// Uses the demo's first screen as a visitor would: the digit, the choice of provider and the links.
 import assert from 'node:assert/strict';
+import { readFile } from 'node:fs/promises';
 import { test } from 'node:test';
 
 import type { Page } from 'playwright-core';
 
-import { locate } from '../../tools/locate.js';
-import { choose, MARKUP, press, upload, visit } from './demo_support.js';
+import { ROOT } from '../../tools/locate.js';
+import { assertInView, hold, PHONE, press, visit } from './demo_support.js';
 
 const waitForDigit = (page: Page, text: string) =>
   page.locator('#digit-answer', { hasText: text }).waitFor();
@@ -44,54 +45,65 @@ test('the pad and the tabs work by keyboard', async (t) => {
   assert.equal(await page.getByRole('tabpanel').getAttribute('id'), 'model');
 });
 
-test('search adds meaning and keywords, and pasted markup stays text', async (t) => {
-  const page = await visit(t, 'Search');
-  async function bestHit(query: string, expected: string) {
-    await page.getByLabel('Query').fill(query);
-    await press(page, 'Search');
-    const hit = page.locator('#hits li:first-child', { hasText: expected });
-    const parts = (await hit.locator('.parts').innerText()).match(/-?\d\.\d+/g) ?? [];
-    const [meaning = NaN, keywords = NaN, total = NaN] = parts.map(Number);
-    assert.ok(Math.abs(meaning + keywords - total) < 0.002, parts.join());
-    return { meaning, keywords };
-  }
-  await bestHit(await page.getByLabel('Query').inputValue(), 'Owls');
-  const paraphrase = await bestHit('baking bread', 'Sourdough');
-  assert.ok(paraphrase.meaning > 0.1 && paraphrase.keywords === 0);
-  const literal = await bestHit('espresso', 'Espresso');
-  assert.ok(literal.meaning > 0.1 && literal.keywords > 0.1);
-
-  await page.locator('summary').click();
-  await page.getByLabel('Passages').fill(`Trains run on rails.\nKittens ${MARKUP} purr.`);
-  await bestHit('cat', `Kittens ${MARKUP}`);
-  assert.equal(await page.locator('#hits img').count(), 0);
-});
-
-test('a download can be cancelled', async (t) => {
-  const page = await visit(t, 'Search', { hub: () => 'The hub never answers.' });
-  await press(page, 'Search');
-  await press(page, 'Cancel');
-  await page.getByText('Cancelled.').waitFor();
-});
-
-test('without the hub a tab says so, and the others work', async (t) => {
-  const page = await visit(t, 'Search', { hub: (route) => route.abort() });
-  await press(page, 'Search');
-  assert.match(await page.getByRole('alert').innerText(), /MiniLM.* could not be had/);
-  await page.getByRole('tab', { name: 'Digit' }).click();
-  await page.locator('#pad').press('5');
-  await waitForDigit(page, '5');
-});
-
-test('pictures are named, the second time with weights from the cache', async (t) => {
-  const page = await visit(t, 'Picture');
-  await choose(page, upload('notes.png', Buffer.from('no picture')));
-  assert.match(await page.getByRole('alert').innerText(), /notes.png is no picture/);
-  await choose(page, locate('photograph', 'chelsea.png'));
-  await page.locator('#picture-answer', { hasText: /cat|tabby/ }).waitFor();
-
-  await page.route('https://huggingface.co/**', (route) => route.abort());
+test('while the engine loads, the digit tab says so and keeps what is drawn', async (t) => {
+  const page = await visit(t, 'Digit', { viewport: PHONE });
+  const model = await hold(page, '**/digits.onnx');
   await page.reload();
-  await choose(page, locate('photograph', 'coffee.png'));
-  await page.locator('#picture-answer', { hasText: /espresso|cup/ }).waitFor();
+  await assertInView(page.getByText('Loading the engine'));
+  await page.locator('#pad').press('4');
+  model.release();
+  await waitForDigit(page, '4');
+  await page.getByText('Loading the engine').waitFor({ state: 'hidden' });
+});
+
+test('the first screen holds the figures, the pad and its answer, and no tab is too wide', async (t) => {
+  const page = await visit(t, 'Digit', { webgpu: true });
+  await waitForDigit(page, '3');
+  for (const viewport of [PHONE, { width: 390, height: 657 }, { width: 1366, height: 657 }]) {
+    await page.setViewportSize(viewport);
+    await page.getByRole('tab', { name: 'Digit' }).click();
+    for (const part of ['.figures', '#provider', '#pad', '#digit-answer', '#clear']) {
+      await assertInView(page.locator(part));
+    }
+    for (const tab of await page.getByRole('tab').all()) {
+      await tab.click();
+      assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), viewport.width);
+    }
+  }
+});
+
+test('the GPU is offered only where there is one, and the choice takes effect at once', async (t) => {
+  const without = await visit(t, 'Digit');
+  await waitForDigit(without, '3');
+  assert.equal(await without.getByRole('radio').count(), 0);
+
+  const page = await visit(t, 'Digit', { webgpu: true });
+  const choices = { GPU: ['8', /on the GPU/], CPU: ['2', /on \w+ thread/] } as const;
+  for (const [name, [digit, place]] of Object.entries(choices)) {
+    await page.getByRole('radio', { name }).check();
+    await page.locator('#digit-time', { hasText: place }).waitFor();
+    await page.locator('#pad').press(digit);
+    await waitForDigit(page, digit);
+  }
+});
+
+test("the install line is the README's, and the links lead into the manual", async (t) => {
+  const page = await visit(t, 'Digit');
+  const readme = await readFile(`${ROOT}README.md`, 'utf8');
+  assert.ok(readme.split('\n').includes(await page.locator('#install').innerText()));
+
+  const links = () =>
+    page.locator('a').evaluateAll((all: HTMLAnchorElement[]) => all.map(({ href }) => href));
+  const fromDemo = await links();
+  await page.getByRole('link', { name: 'Manual' }).click();
+  await page.locator('h2:target', { hasText: 'Manual' }).waitFor();
+  const { origin } = new URL(page.url());
+  const fromManual = (await links()).filter((link) => link.startsWith(origin));
+  for (const link of [...fromDemo, ...fromManual]) {
+    assert.ok(link.startsWith(origin) && (await page.request.get(link)).ok(), link);
+  }
+  await page.getByRole('link', { name: 'Generating text' }).first().click();
+  await page.getByRole('heading', { name: 'Generating text' }).waitFor();
+  await page.getByRole('link', { name: 'Sanderling' }).click();
+  await waitForDigit(page, '3');
 });

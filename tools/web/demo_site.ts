@@ -1,10 +1,11 @@
-// Builds the demo into static files, from web_demo/ and the package in dist/.
+// Builds the demo into static files, from web_demo/, the manual and the package in dist/.
 import { readFileSync } from 'node:fs';
 import { cp, rm, writeFile } from 'node:fs/promises';
 
 import { build } from 'esbuild';
 
 import { ROOT } from '../locate.js';
+import { buildManual } from './manual_site.js';
 
 const PUBLIC = `${ROOT}web_demo/public`;
 const PEER_FILES = ['ort.wasm.bundle.min.mjs', 'ort-wasm-simd-threaded.wasm'];
@@ -14,6 +15,7 @@ export async function buildDemo(site = `${ROOT}build/demo`): Promise<string> {
   await rm(site, { recursive: true, force: true });
   await cp(PUBLIC, site, { recursive: true, filter: (file) => !file.endsWith('.html') });
   await writeFile(`${site}/index.html`, assemble('index.html'));
+  await buildManual(site);
   // The page's import map names this folder.
   await cp(`${ROOT}dist`, `${site}/sanderling`, { recursive: true });
   for (const file of PEER_FILES) {

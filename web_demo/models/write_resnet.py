@@ -4,45 +4,19 @@ It is ResNet-18 without weights. Its external data is timm's own safetensors fil
 downloads by name. Beside the probabilities it gives each class's evidence on a 7 by 7 grid.
 """
 
-import json
 import sys
 from pathlib import Path
-from typing import Any
 
 import onnx
 from huggingface_hub import hf_hub_download
 from onnx import TensorProto, helper
+from safetensors_graph import WEIGHTS, GraphBuilder
 
-REPOSITORY, WEIGHTS = "timm/resnet18.a1_in1k", "model.safetensors"
+REPOSITORY = "timm/resnet18.a1_in1k"
 
 
-class Builder:
-    """Collects nodes, and initializers that point into the weights' file."""
-
-    def __init__(self, weights: Path) -> None:
-        with weights.open("rb") as file:
-            header_size = int.from_bytes(file.read(8), "little")
-            self.header = json.loads(file.read(header_size))
-        self.data_start = 8 + header_size
-        self.nodes: list[onnx.NodeProto] = []
-        self.initializers: list[TensorProto] = []
-
-    def weight(self, name: str, rank: int = 1) -> str:
-        """Declares a weight, with axes of size one appended up to `rank`."""
-        shape, (begin, end) = self.header[name]["shape"], self.header[name]["data_offsets"]
-        tensor = TensorProto(name=name, dims=shape + [1] * (rank - len(shape)))
-        tensor.data_type, tensor.data_location = TensorProto.FLOAT, TensorProto.EXTERNAL
-        place = {"location": WEIGHTS, "offset": self.data_start + begin, "length": end - begin}
-        for key, value in place.items():
-            tensor.external_data.add(key=key, value=str(value))
-        self.initializers.append(tensor)
-        return name
-
-    def node(self, op: str, *inputs: str, output: str = "", **attributes: Any) -> str:  # noqa: ANN401
-        """Adds a node and returns its output."""
-        output = output or f"{op.lower()}_{len(self.nodes)}"
-        self.nodes.append(helper.make_node(op, inputs, [output], output, **attributes))
-        return output
+class Builder(GraphBuilder):
+    """Adds the layers of a residual network."""
 
     def convolution(self, x: str, layer: str, norm: str, stride: int) -> str:
         """Adds a convolution and its batch norm."""

@@ -27,3 +27,8 @@ export function drawingContext(canvas: HTMLCanvasElement): CanvasRenderingContex
 export function scratchCanvas(side: number): CanvasRenderingContext2D {
   return drawingContext(element('canvas', { width: side, height: side }));
 }
+
+/** Scrolls no further than it takes to show `part`, or its top if it is taller than the window. */
+export function reveal(part: Element): void {
+  part.scrollIntoView({ block: 'nearest' });
+}

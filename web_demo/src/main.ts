@@ -1,4 +1,5 @@
-// Starts the four tabs and switches between them. The address names the one that shows.
+// Starts the tabs and switches between them. The address names the one that shows.
+import { startChat } from './chat/tab.js';
 import { startDigit } from './digit/tab.js';
 import { find } from './elements.js';
 import { startModel } from './model/tab.js';
@@ -6,7 +7,13 @@ import { startPicture } from './picture/tab.js';
 import { offerGpu } from './provider.js';
 import { startSearch } from './search/tab.js';
 
-const TABS = { digit: startDigit, search: startSearch, picture: startPicture, model: startModel };
+const TABS = {
+  digit: startDigit,
+  chat: startChat,
+  search: startSearch,
+  picture: startPicture,
+  model: startModel,
+};
 const NAMES = Object.keys(TABS);
 
 const tabOf = (name: string) => find(`#${name}-tab`, HTMLElement);

@@ -1,5 +1,5 @@
 // The visitor's choice between the CPU and the GPU, which all tabs share.
-import type { Provider } from 'sanderling';
+import type { InferenceSession, Provider } from 'sanderling';
 
 import { find } from './elements.js';
 
@@ -17,4 +17,10 @@ export function chosenProvider(): Provider {
 
 export function onProviderChange(listener: () => void): void {
   control().addEventListener('change', listener);
+}
+
+/** Where a session runs, to follow a time. */
+export function placeOf({ engine }: InferenceSession): string {
+  if (engine.provider === 'webgpu') return 'on the GPU';
+  return engine.threads === 1 ? 'on one thread' : `on ${engine.threads} threads`;
 }

@@ -1,16 +1,18 @@
 // Classifies the drawing on every stroke.
-import { InferenceSession, Tensor } from 'sanderling';
+import { InferenceSession, type SessionOptions, Tensor } from 'sanderling';
 
 import { barRows, duration, probabilityBar } from '../bars.js';
 import { find } from '../elements.js';
-import { Status } from '../status.js';
+import { LazyModel } from '../lazy_model.js';
+import { onProviderChange, placeOf } from '../provider.js';
+import { Status, type Task } from '../status.js';
 import { Pad, SIDE } from './pad.js';
 
 const BLANK = new Array<number>(10).fill(0);
 
 export function startDigit(): void {
   const status = new Status('digit');
-  let session: InferenceSession | undefined;
+  const model = new LazyModel(load);
   let [busy, stale] = [false, false];
 
   // Strokes that arrive during a run share the next one.
@@ -18,10 +20,10 @@ export function startDigit(): void {
     stale = true;
     if (busy) return;
     busy = true;
-    await status.run(async () => {
-      session ??= await load();
+    await status.run(async (task) => {
       while (stale) {
         stale = false;
+        const { session } = await model.get(task);
         await classify(session, pad.read());
       }
     });
@@ -30,26 +32,29 @@ export function startDigit(): void {
 
   const pad = new Pad(find('#pad', HTMLCanvasElement), refresh);
   find('#clear', HTMLElement).addEventListener('click', () => pad.write(''));
+  onProviderChange(refresh);
   show(BLANK, '–', '');
-  void refresh();
+  // The other tabs may set up the engine as they start.
+  queueMicrotask(refresh);
 }
 
 const feedsOf = (ink: Float32Array) => ({
   picture: new Tensor('float32', ink, [1, 1, SIDE, SIDE]),
 });
 
-async function load(): Promise<InferenceSession> {
-  const session = await InferenceSession.create('digits.onnx');
+async function load(task: Task, options: SessionOptions) {
+  task.report('Loading the engine');
+  const session = await InferenceSession.create('digits.onnx', options);
   // The first run also plans the memory, so its time would mislead.
   await session.run(feedsOf(new Float32Array(SIDE * SIDE)));
-  return session;
+  return { session };
 }
 
 async function classify(session: InferenceSession, ink?: Float32Array): Promise<void> {
   if (!ink) return show(BLANK, '–', 'ready');
   const start = performance.now();
   const outputs = await session.run(feedsOf(ink));
-  const time = `${duration(performance.now() - start)}, to the worker and back`;
+  const time = `${duration(performance.now() - start)} ${placeOf(session)}`;
   const probabilities = [...(outputs.probabilities.data as Float32Array)];
   show(probabilities, String(probabilities.indexOf(Math.max(...probabilities))), time);
 }

@@ -3,18 +3,10 @@ import { InferenceSession, Tensor } from 'sanderling';
 
 import { scratchCanvas } from '../elements.js';
 import { download } from '../hub.js';
+import { HUB_FILES } from '../hub_files.js';
 import type { Task } from '../status.js';
 
-const WEIGHTS = {
-  repository: 'timm/resnet18.a1_in1k',
-  revision: '491b427b45c94c7fb0e78b5474cc919aff584bbf',
-  path: 'model.safetensors',
-};
-const LABELS = {
-  repository: 'microsoft/resnet-50',
-  revision: '34c2154c194f829b11125337b98c8f5f9965ff19',
-  path: 'config.json',
-};
+const { pictureWeights: WEIGHTS, pictureLabels: LABELS } = HUB_FILES;
 
 const SIDE = 224;
 // Of ImageNet's red, green and blue.

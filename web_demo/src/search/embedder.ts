@@ -1,28 +1,26 @@
 // Turns texts into unit vectors with MiniLM.
-import { InferenceSession, Tensor } from 'sanderling';
+import { InferenceSession, type SessionOptions, Tensor } from 'sanderling';
 
 import { download } from '../hub.js';
+import { HUB_FILES } from '../hub_files.js';
 import type { Task } from '../status.js';
 import { WordPieces } from './word_pieces.js';
 
-const MINILM = {
-  repository: 'Xenova/all-MiniLM-L6-v2',
-  revision: '751bff37182d3f1213fa05d7196b954e230abad9',
-};
 export const WIDTH = 384;
 
 export class Embedder {
   readonly #known = new Map<string, Float32Array>();
 
   private constructor(
-    private readonly session: InferenceSession,
+    readonly session: InferenceSession,
     private readonly pieces: WordPieces,
   ) {}
 
-  static async load(task: Task): Promise<Embedder> {
-    const vocabulary = await download({ ...MINILM, path: 'vocab.txt' }, task);
-    const model = await download({ ...MINILM, path: 'onnx/model_quantized.onnx' }, task);
-    const session = await InferenceSession.create(model, { signal: task.signal });
+  static async load(task: Task, options: SessionOptions): Promise<Embedder> {
+    const vocabulary = await download(HUB_FILES.searchVocabulary, task);
+    const model = await download(HUB_FILES.searchModel, task);
+    task.report('Loading the model');
+    const session = await InferenceSession.create(model, options);
     return new Embedder(session, new WordPieces(await vocabulary.text()));
   }
 

@@ -1,8 +1,10 @@
 // Ranks passages by the sum of two sparse scores: nearness in meaning, and shared keywords.
 import { InferenceSession, Tensor } from 'sanderling';
 
-import { track } from '../bars.js';
-import { element, find } from '../elements.js';
+import { duration, track } from '../bars.js';
+import { element, find, reveal } from '../elements.js';
+import { LazyModel } from '../lazy_model.js';
+import { onProviderChange, placeOf } from '../provider.js';
 import { Status, type Task } from '../status.js';
 import { CORPUS } from './corpus.js';
 import { Embedder, WIDTH } from './embedder.js';
@@ -12,6 +14,8 @@ const MEANING_WEIGHT = 0.7;
 // How many passages get a score for their meaning, and how many are shown.
 const NEAREST = 10;
 const SHOWN = 6;
+// A phone has room for so many under the query.
+const REVEALED = 3;
 
 interface Hit {
   passage: string;
@@ -20,28 +24,48 @@ interface Hit {
   total: number;
 }
 
-let embedder: Embedder | undefined;
 let fusion: InferenceSession | undefined;
 
 export function startSearch(): void {
   const status = new Status('search');
+  const model = new LazyModel(Embedder.load);
+  const form = find('#search-form', HTMLFormElement);
   const corpus = find('#passages', HTMLTextAreaElement);
+  const result = find('#search-result', HTMLElement);
   corpus.value = CORPUS;
-  find('#search-form', HTMLElement).addEventListener('submit', (event) => {
+
+  async function answer(task: Task): Promise<void> {
+    result.replaceChildren();
+    const query = find('#query', HTMLInputElement).value;
+    const passages = corpus.value.split('\n').filter((line) => line.trim());
+    if (passages.length === 0) throw new Error('There are no passages to search.');
+    const embedder = await model.get(task);
+    const start = performance.now();
+    const hits = await search(embedder, query, passages, task);
+    const time = `${duration(performance.now() - start)} ${placeOf(embedder.session)}`;
+    const items = hits.slice(0, SHOWN).map((hit) => hitItem(hit, hits[0].total));
+    task.report('');
+    result.replaceChildren(
+      element('p', { className: 'note' }, `Best for “${query}” · ${time}`),
+      element('ol', { id: 'hits' }, ...items),
+    );
+    items.slice(0, REVEALED).forEach(reveal);
+  }
+
+  form.addEventListener('submit', (event) => {
     event.preventDefault();
-    void status.run(async (task) => {
-      const passages = corpus.value.split('\n').filter((line) => line.trim());
-      if (passages.length === 0) throw new Error('There are no passages to search.');
-      const hits = await search(find('#query', HTMLInputElement).value, passages, task);
-      const items = hits.slice(0, SHOWN).map((hit) => hitItem(hit, hits[0].total));
-      find('#hits', HTMLElement).replaceChildren(...items);
-    });
+    void status.run(answer);
   });
+  onProviderChange(() => result.firstElementChild?.checkVisibility() && form.requestSubmit());
 }
 
 /** The passages that scored, best first. */
-async function search(query: string, passages: string[], task: Task): Promise<Hit[]> {
-  embedder ??= await Embedder.load(task);
+async function search(
+  embedder: Embedder,
+  query: string,
+  passages: string[],
+  task: Task,
+): Promise<Hit[]> {
   fusion ??= await InferenceSession.create('fusion.onnx');
   const matches = keywordScores(query, passages);
   for (const [index, score] of matches) matches.set(index, score * (1 - MEANING_WEIGHT));
