@@ -25,6 +25,7 @@ for (const [name, launch] of Object.entries(VISITORS)) {
     assert.ifError(said.error);
     // WebKitGTK has no shared memory.
     const place = name === 'webkit' ? /on one thread/ : /on 4 threads/;
-    for (const tab of ['digit', 'chat', 'search']) assert.match(said[tab], place);
+    for (const tab of ['digit', 'chat', 'search', 'picture', 'model'])
+      assert.match(said[tab], place);
   });
 }

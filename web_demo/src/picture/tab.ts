@@ -1,59 +1,90 @@
-// Classifies a picture, and dims the parts of it that gave no evidence.
-import { barRows, duration, probabilityBar } from '../bars.js';
+// Classifies a photo, or each frame of the camera that the engine has time for.
+import { duration } from '../bars.js';
 import { onFiles } from '../drop_zone.js';
-import { drawingContext, find, scratchCanvas } from '../elements.js';
-import { Status } from '../status.js';
-import { Classifier, GRID } from './classifier.js';
+import { find } from '../elements.js';
+import { LazyModel } from '../lazy_model.js';
+import { onProviderChange, placeOf } from '../provider.js';
+import { Status, type Task } from '../status.js';
+import { Camera } from './camera.js';
+import { Classifier } from './classifier.js';
+import { ResultView } from './result_view.js';
 
-const SHOWN = 5;
-const DARKEST_SHADE = 190;
+// The rate is that of so many answers.
+const RECENT_FRAMES = 20;
 
 export function startPicture(): void {
   const status = new Status('picture');
-  const result = find('#picture-result', HTMLElement);
-  const photo = drawingContext(find('#photo', HTMLCanvasElement));
-  let classifier: Classifier | undefined;
+  const model = new LazyModel(Classifier.load);
+  const view = new ResultView();
+  const toggle = find('#camera-toggle', HTMLButtonElement);
+  let last: (task: Task) => Promise<void>;
+  let camera: Camera | undefined;
 
-  onFiles('picture', ([file]) =>
-    status.run(async (task) => {
-      result.hidden = true;
-      await drawMiddleSquare(photo, file);
-      classifier ??= await Classifier.load(task);
-      task.report('Looking');
-      const { guesses, milliseconds } = await classifier.classify(photo.canvas, task.signal);
-      const [best] = guesses;
-      shade(photo, best.evidence);
-      const bars = guesses
-        .slice(0, SHOWN)
-        .map((each) => probabilityBar(each.label, each.probability));
-      find('#picture-bars', HTMLElement).replaceChildren(...barRows(bars));
-      find('#picture-answer', HTMLElement).textContent = best.label;
-      find('#picture-time', HTMLElement).textContent = duration(milliseconds);
-      result.hidden = false;
-    }),
+  function start(work: typeof last): void {
+    view.hide();
+    void status.run((last = work));
+  }
+
+  async function classifyPhoto(file: File, task: Task): Promise<void> {
+    const image = await createImageBitmap(file).catch((cause: unknown) => {
+      throw new Error(`${file.name} is no picture that this browser can read.`, { cause });
+    });
+    // A later photo may have been quicker to decode.
+    task.signal.throwIfAborted();
+    view.draw(image);
+    view.show(view.photo);
+    const classifier = await model.get(task);
+    task.report('Looking');
+    const begun = performance.now();
+    const sighting = await classifier.classify(view.photo, task.signal);
+    const time = duration(performance.now() - begun);
+    task.report('');
+    view.describe(sighting, `${time} ${placeOf(classifier.session)}`);
+  }
+
+  async function classifyLive(task: Task): Promise<void> {
+    const own = (camera = new Camera(view.video, task.signal));
+    toggle.textContent = 'Stop the camera';
+    own.signal.addEventListener('abort', () => {
+      camera = undefined;
+      toggle.textContent = 'Use the camera';
+      view.hide();
+    });
+    try {
+      await own.open();
+      own.signal.throwIfAborted();
+      view.show(view.video);
+      const classifier = await model.get(task);
+      const rate = rateMeter();
+      await own.watch(async () => {
+        const sighting = await classifier.classify(view.video, own.signal);
+        view.describe(sighting, `${rate()} frames a second ${placeOf(classifier.session)}`);
+      });
+    } finally {
+      own.close();
+    }
+  }
+
+  onFiles(
+    'picture',
+    ([file]) => start((task) => classifyPhoto(file, task)),
+    (error) => start(() => Promise.reject(error)),
   );
+  toggle.addEventListener('click', () => (camera ? status.stop() : start(classifyLive)));
+  onProviderChange(() => view.isVisible && start(last));
+  // The camera does not stay on behind another tab.
+  find('[role=tablist]', HTMLElement).addEventListener('click', () => {
+    if (camera && !toggle.checkVisibility()) status.stop();
+  });
 }
 
-async function drawMiddleSquare(photo: CanvasRenderingContext2D, file: File): Promise<void> {
-  const image = await createImageBitmap(file).catch((cause: unknown) => {
-    throw new Error(`${file.name} is no picture that this browser can read.`, { cause });
-  });
-  const side = Math.min(image.width, image.height);
-  const [left, top] = [(image.width - side) / 2, (image.height - side) / 2];
-  const { width, height } = photo.canvas;
-  photo.fillStyle = 'white';
-  photo.fillRect(0, 0, width, height);
-  photo.imageSmoothingQuality = 'high';
-  photo.drawImage(image, left, top, side, side, 0, 0, width, height);
-}
-
-function shade(photo: CanvasRenderingContext2D, evidence: Float32Array): void {
-  const [least, most] = [Math.min(...evidence), Math.max(...evidence)];
-  const mask = new ImageData(GRID, GRID);
-  evidence.forEach((amount, cell) => {
-    mask.data[4 * cell + 3] = DARKEST_SHADE * ((most - amount) / (most - least)) ** 2;
-  });
-  const small = scratchCanvas(GRID);
-  small.putImageData(mask, 0, 0);
-  photo.drawImage(small.canvas, 0, 0, photo.canvas.width, photo.canvas.height);
+/** Makes a function that says how many times a second it has been called of late. */
+function rateMeter(): () => string {
+  let times = [performance.now()];
+  return () => {
+    const now = performance.now();
+    const rate = (1000 * times.length) / (now - times[0]);
+    times = [...times, now].slice(-RECENT_FRAMES);
+    return rate.toFixed(rate < 10 ? 1 : 0);
+  };
 }
