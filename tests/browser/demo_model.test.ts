@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { readFile } from 'node:fs/promises';
 import { test } from 'node:test';
 
+import type { ElementType, TensorData } from '../../js/element_types.js';
 import { encodeNpy } from '../../js/formats/npy.js';
 import { ROOT } from '../../tools/locate.js';
 import {
@@ -17,7 +18,16 @@ import {
   setSizes,
   visitWith,
 } from './demo_model_support.js';
-import { choose, MARKUP, press, upload, visit } from './demo_support.js';
+import {
+  assertFocused,
+  assertInView,
+  choose,
+  MARKUP,
+  PHONE,
+  press,
+  upload,
+  visit,
+} from './demo_support.js';
 
 const SUM = model(`sum (float[n] a, float[n] b) => (float[n] total) { total = Add(a, b) }`);
 const DETECTOR = model(`
@@ -93,12 +103,12 @@ test('outputs of every kind show their real shapes and values', async (t) => {
 });
 
 test('an input comes from a .npy file, whose sizes the others follow', async (t) => {
-  const npy = (data: Float32Array | Float64Array) =>
-    encodeNpy({ type: data instanceof Float32Array ? 'float32' : 'float64', dims: [3], data });
+  const npy = (type: ElementType, data: TensorData) => encodeNpy({ type, dims: [3], data });
   const folder = await folderOf(t, {
-    'b.npy': npy(Float32Array.of(1, 2, 3)),
-    'doubles.npy': npy(Float64Array.of(1, 2, 3)),
-    'short.npy': npy(Float32Array.of(1, 2)),
+    'b.npy': npy('float32', Float32Array.of(1, 2, 3)),
+    'doubles.npy': npy('float64', Float64Array.of(0.5, 2, 3)),
+    'whole.npy': npy('int32', Int32Array.of(1, 2, 3)),
+    'short.npy': npy('float32', Float32Array.of(1, 2)),
     'text.npy': Buffer.from('no array at all'),
   });
   const page = await visitWith(t, SUM);
@@ -109,14 +119,17 @@ test('an input comes from a .npy file, whose sizes the others follow', async (t)
 
   const chooser = page.waitForEvent('filechooser');
   await press(page, 'File for a');
-  await (await chooser).setFiles(`${folder}/doubles.npy`);
-  assert.match(await errorOf(page), /holds float64\[3\], but "a" takes float32\[n\]/);
+  await (await chooser).setFiles(`${folder}/whole.npy`);
+  assert.match(await errorOf(page), /holds int32\[3\], but "a" takes float32\[n\]/);
   await drop(page, `${folder}/text.npy`);
   await page.getByText('text.npy cannot be read: it is not in the .npy format.').waitFor();
   await drop(page, `${folder}/short.npy`);
   await page.getByText('its 8 bytes do not make a float32[3]').waitFor();
   await press(page, 'Remove the file of b');
-  assert.match(await run(page), /b \[3\], made up/);
+  await drop(page, `${folder}/doubles.npy`);
+  await page.getByLabel('Values of b').fill('1');
+  await page.getByText('doubles.npy').waitFor();
+  assert.match(await run(page), /a \[3\], from doubles.npy; b \[3\], typed[^]*1.5, 3, 4/);
 });
 
 test('an input comes from a picture, in the range and the order that are chosen', async (t) => {
@@ -195,7 +208,7 @@ test('every node has a time and its whole name, and the times add up by operator
     return `["${path}/${index}"] x${index + 1} = ${op}<axis = ${index % 2}>(x${index})`;
   });
   const chain = model(`chain (float[8, 8] x0) => (float[8, 8] x20) { ${nodes.join('\n')} }`);
-  const page = await visitWith(t, chain, { viewport: { width: 390, height: 720 } });
+  const page = await visitWith(t, chain, { viewport: PHONE });
   // Node 7 is the slowest, except in the first and the last runs, which are also the quickest.
   await page.evaluate(`import('sanderling').then(({ InferenceSession: { prototype } }) => {
     const { profile } = prototype;
@@ -345,12 +358,40 @@ test('a race says which outputs differ, by how much and why', async (t) => {
   assert.match(result, /This model is quantised/);
 });
 
+test('on a phone, Cancel, errors and results are in view, and the focus is kept', async (t) => {
+  const page = await visit(t, 'Your model', { viewport: PHONE });
+  const button = page.getByRole('button', { name: 'Run and profile' });
+  /** By keyboard, with the button at the window's lower edge. */
+  async function start(steps: string) {
+    await page.getByLabel('Values of steps').fill(steps);
+    await button.focus();
+    await button.evaluate((it) => it.scrollIntoView({ block: 'end' }));
+    await page.keyboard.press('Enter');
+  }
+  await choose(page, upload('page.onnx', Buffer.from('no model')));
+  await assertInView(page.getByRole('alert'));
+  await open(page, COUNTER);
+  await assertInView(button);
+
+  await start('1000000000000');
+  const cancel = page.getByRole('button', { name: 'Cancel' });
+  await assertInView(cancel);
+  await cancel.press('Enter');
+  await page.getByText('Cancelled.').waitFor();
+  await assertFocused(button);
+  await start('many');
+  await assertInView(page.getByRole('alert'));
+  await start('3');
+  await assertInView(page.getByText('One run takes'));
+  await assertInView(page.locator('#outputs'));
+});
+
 test('where there is a GPU the model moves to it, and keeps its inputs', async (t) => {
   const square = model(`square (float[n, n] x) => (float[n, n] y) { y = MatMul(x, x) }`);
   const page = await visitWith(t, square, { webgpu: true });
   await setSizes(page, { n: 2 });
   await page.getByLabel('Values of x').fill('1 2 3 4');
-  assert.match(await run(page), /of the CPU[^]*7, 10, 15, 22/);
+  assert.match(await run(page), /on (one|\d) thread[^]*7, 10, 15, 22/);
   await page.locator('#provider').getByText('GPU').click();
   assert.match(await run(page), /on the GPU[^]*7, 10, 15, 22/);
   assert.match(await race(page), /Sanderling on the GPU and onnxruntime-web on the CPU[^]*agree/);

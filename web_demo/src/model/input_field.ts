@@ -20,7 +20,8 @@ export interface Reading {
 export class InputField {
   readonly view: HTMLElement;
   readonly #values: HTMLInputElement;
-  readonly #fileView = element('span', { className: 'file' });
+  readonly #fileName = element('b', { className: 'file' });
+  readonly #fileControls = element('div', { className: 'controls' });
   readonly #button = element('button', { type: 'button' });
   #file?: InputFile;
 
@@ -29,7 +30,8 @@ export class InputField {
     readonly input: ValueMetadata,
     onFile: (file: File, field: InputField) => void,
   ) {
-    const madeUp = likelyValues(input) ?? `noise from 0 to ${noiseLimit(input)}`;
+    const likely = likelyValues(input);
+    const madeUp = likely ? `all ${likely}` : `noise from 0 to ${noiseLimit(input)}`;
     this.#values = element('input', {
       ariaLabel: `Values of ${input.name}`,
       placeholder: `Made up: ${madeUp}`,
@@ -43,7 +45,7 @@ export class InputField {
     });
     this.#button.addEventListener('click', () => (this.#file ? this.use() : chooser.click()));
     this.use();
-    const controls = [this.#values, this.#fileView, this.#button, chooser];
+    const controls = [this.#values, this.#fileName, this.#button, chooser, this.#fileControls];
     this.view = element(
       'li',
       {},
@@ -62,8 +64,9 @@ export class InputField {
     }
     this.#file = file;
     this.#values.hidden = Boolean(file);
-    this.#fileView.hidden = !file;
-    if (file) this.#fileView.replaceChildren(element('b', {}, file.name), ...file.controls);
+    this.#fileName.hidden = !file;
+    this.#fileName.textContent = file?.name ?? '';
+    this.#fileControls.replaceChildren(...(file?.controls ?? []));
     this.#button.textContent = file ? 'Remove' : 'File…';
     this.#button.ariaLabel = `${file ? 'Remove the file of' : 'File for'} ${input.name}`;
   }
@@ -73,7 +76,7 @@ export class InputField {
     const { input } = this;
     const file = this.#file;
     if (file?.tensor || (file && !tensorsOnly)) {
-      return { ...file.read(dims), origin: `from ${file.name}` };
+      return { ...file.read(dims, input), origin: `from ${file.name}` };
     }
     if (!canMakeUp(input)) {
       if (input.optional) return { feed: null, dims, origin: 'left out' };

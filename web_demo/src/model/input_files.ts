@@ -16,7 +16,7 @@ export interface InputFile {
   controls: HTMLElement[];
   fits(input: ValueMetadata): boolean;
   /** The feed and its shape, given the shape that the form asks for. */
-  read(dims: number[]): { feed: Feed; dims: readonly number[] };
+  read(dims: number[], input: ValueMetadata): { feed: Feed; dims: readonly number[] };
 }
 
 export const INPUT_FILE_TYPES = '.npy,image/*';
@@ -40,17 +40,20 @@ export async function readInputFile(file: File): Promise<InputFile> {
 
 async function arrayFile(file: File): Promise<InputFile> {
   const tensor = await readNpy(file);
-  const { type, dims } = tensor;
+  const { type, dims, data } = tensor;
   // An empty shape may be one that the model does not state.
   const fitsShape = ({ shape }: ValueMetadata) =>
     [0, dims.length].includes(shape.length) &&
     shape.every((size, axis) => typeof size === 'string' || size === dims[axis]);
+  // NumPy's default type stands for the one that most models take.
+  const narrows = (input: ValueMetadata) => type === 'float64' && input.type === 'float32';
+  const narrowed = () => ({ type: 'float32', dims, data: new Float32Array(data as Float64Array) });
   return {
     name: file.name,
     content: typeText(type, dims),
     tensor,
     controls: [],
-    fits: (input) => input.type === type && fitsShape(input),
-    read: () => ({ feed: tensor, dims }),
+    fits: (input) => (input.type === type || narrows(input)) && fitsShape(input),
+    read: (_, input) => ({ feed: narrows(input) ? narrowed() : tensor, dims }),
   };
 }

@@ -52,9 +52,3 @@ async function loadWith(file: File, externalData: ExternalFile[], task: Task) {
     throw error;
   }
 }
-
-/** As in "on the GPU". */
-export function placeOf({ engine: { provider, threads } }: InferenceSession): string {
-  if (provider === 'webgpu') return 'on the GPU';
-  return `on ${threads === 1 ? 'one thread' : `${threads} threads`} of the CPU`;
-}

@@ -15,7 +15,9 @@ export async function readNpy(file: Blob): Promise<TensorLike> {
   const [, dtype] = /'descr': *'(.*?)'/.exec(fields) ?? [];
   const [, shape] = /'shape': *\(([\d, ]*)\)/.exec(fields) ?? [];
   if (!header || !dtype || shape === undefined) throw new Error('it is not in the .npy format');
-  if (fields.includes('True')) throw new Error('it is in Fortran order, and not row by row');
+  if (fields.includes('True')) {
+    throw new Error('it is in Fortran order, which numpy.ascontiguousarray undoes');
+  }
 
   const [, kind, bytes] = /^[<|=]([a-z])(\d)$/.exec(dtype) ?? [];
   const name = kind === 'b' ? 'bool' : `${KINDS[kind]}${8 * Number(bytes)}`;

@@ -70,6 +70,11 @@ function costRow({ label, details, milliseconds }: Cost, total: number, longest:
     element('span', { className: 'figure' }, `${time} · ${share.toFixed(0)}%`),
     track(milliseconds / (longest || 1)),
   );
-  if (details.length > 0) row.append(element('code', {}, details.join(' · ')));
+  if (details.length > 0) row.append(element('code', {}, ...breakable(details.join(' · '))));
   return row;
+}
+
+/** Exporters name nodes by their paths, whose lines are best broken after a slash. */
+function breakable(text: string): (Node | string)[] {
+  return text.split(/(?<=\/)/).flatMap((part) => [part, element('wbr', {})]);
 }

@@ -3,10 +3,11 @@ import { env, type InferenceSession } from 'sanderling';
 
 import { timeChart } from '../bars.js';
 import { element } from '../elements.js';
+import { placeOf } from '../provider.js';
 import type { Task } from '../status.js';
 import { agreementView } from './agreement.js';
 import type { Inputs } from './inputs_form.js';
-import { type LoadedModel, placeOf } from './loading.js';
+import type { LoadedModel } from './loading.js';
 import { withRival } from './rival.js';
 import { timedRounds } from './rounds.js';
 import type { Tensors } from './tensors.js';

@@ -3,9 +3,10 @@ import type { Value } from 'sanderling';
 
 import { duration } from '../bars.js';
 import { element } from '../elements.js';
+import { placeOf } from '../provider.js';
 import type { Task } from '../status.js';
 import type { Inputs } from './inputs_form.js';
-import { type LoadedModel, placeOf } from './loading.js';
+import type { LoadedModel } from './loading.js';
 import { outputsView } from './outputs_view.js';
 import { typicalProfile } from './profile.js';
 import { profileView } from './profile_view.js';
@@ -22,7 +23,7 @@ export async function run(
   const profile = await typicalProfile(session, feeds, task);
   const cost = `${duration(profile.milliseconds)} and ${memoryText(profile.peakBytes)}`;
   return [
-    element('h3', { className: 'headline' }, `One run takes ${cost}, ${placeOf(session)}`),
+    element('h3', { className: 'headline' }, `One run takes ${cost} ${placeOf(session)}`),
     note(account),
     element('div', { id: 'outputs' }, element('h3', {}, 'Outputs'), outputs),
     ...profileView(profile),

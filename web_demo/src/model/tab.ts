@@ -1,6 +1,6 @@
 // Opens the visitor's own model, to explain, run, profile and race it.
 import { type Files, onFiles } from '../drop_zone.js';
-import { element, find } from '../elements.js';
+import { element, find, reveal } from '../elements.js';
 import { chosenProvider, onProviderChange } from '../provider.js';
 import { Status, type Task } from '../status.js';
 import { MissingData } from './external_data.js';
@@ -127,7 +127,7 @@ class ModelTab {
     part('inputs').replaceChildren(...form.view);
     part('explanation').replaceChildren(...modelView(model));
     part('model-details').hidden = false;
-    part('model-details').scrollIntoView({ block: 'nearest' });
+    reveal(part('model-details'));
   }
 
   /** The form stays as the visitor has set it. */
