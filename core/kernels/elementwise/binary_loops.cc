@@ -36,11 +36,14 @@ float Remainder(float a, float b) {
 }
 double Remainder(double a, double b) { return std::fmod(a, b); }
 
-// `a` if it is NaN, and else `b` if that is, since every comparison with it is false.
-template <class V, class Mask>
-HWY_INLINE V KeepingNan(Mask a_wins, V a, V b) {
-  if constexpr (hwy::IsFloat<hn::TFromV<V>>()) a_wins = hn::Or(a_wins, hn::IsNaN(a));
-  return hn::IfThenElse(a_wins, a, b);
+// A NaN wins, which the pseudo forms see to if it is `a`.
+template <bool kLargest, class V>
+HWY_INLINE V Extreme(V a, V b) {
+  if constexpr (hwy::IsFloat<hn::TFromV<V>>()) {
+    return hn::Or(kLargest ? PseudoMax(a, b) : PseudoMin(a, b), NanLanes(b));
+  } else {
+    return kLargest ? hn::Max(a, b) : hn::Min(a, b);
+  }
 }
 
 // Runs `kLoop` on the operands in the other order.
@@ -79,13 +82,14 @@ TileLoop FindSignlessLoop(BinaryKind kind) {
 template <class T>
 TileLoop FindOrderLoop(BinaryKind kind) {
   using V = hn::Vec128<T>;
+  constexpr Unrolling kUnrolling = std::is_same_v<T, float> ? kUnrolled : kRolled;
   // clang-format off
   switch (kind) {
-    case kMin: return BinaryLoop<T>([](V a, V b) { return KeepingNan(a <= b, a, b); });
-    case kMax: return BinaryLoop<T>([](V a, V b) { return KeepingNan(a >= b, a, b); });
+    case kMin: return BinaryLoop<T, kUnrolling>([](V a, V b) { return Extreme<false>(a, b); });
+    case kMax: return BinaryLoop<T, kUnrolling>([](V a, V b) { return Extreme<true>(a, b); });
     case kPRelu:
       if constexpr (sizeof(T) == 1) return nullptr;
-      else return BinaryLoop<T>([](V x, V slope) {
+      else return BinaryLoop<T, kUnrolling>([](V x, V slope) {
         return hn::IfThenElse(x < hn::Zero(hn::DFromV<V>()), x * slope, x);
       });
     case kLess: return LessLoop<T, false>;

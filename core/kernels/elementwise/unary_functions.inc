@@ -85,7 +85,7 @@ UNARY(kCosh, TRAITS("Cosh", .effort = kMedium),
       [](double x) { return std::cosh(x); })
 UNARY(kTanh, TRAITS("Tanh", .effort = kMedium),
       Bundled([](const auto& x) { return Tanh(x); }),
-      [](double x) { return std::tanh(x); })
+      [](double x) { return RealTanh(x); })
 UNARY(kAsinh, TRAITS("Asinh", .effort = kMedium),
       Sweep<Asinh>,
       [](double x) { return std::asinh(x); })

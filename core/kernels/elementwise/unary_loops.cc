@@ -126,6 +126,13 @@ constexpr TileLoop Parameterized(F /*function*/) {
 double RealClamp(double x, double min, double max) { return std::min(std::max(x, min), max); }
 double RealRelu(double x) { return std::max(x, 0.0); }
 
+// The library goes through expm1 everywhere, which is slower, and only needed near 0.
+double RealTanh(double x) {
+  if (!(std::abs(x) > 0.55)) return std::tanh(x);
+  const double e = std::exp(-2 * std::abs(x));
+  return std::copysign((1 - e) / (1 + e), x);
+}
+
 double RealSigmoid(double x) { return 1 / (1 + std::exp(-x)); }
 double RealSoftplus(double x) { return RealRelu(x) + std::log1p(std::exp(-std::abs(x))); }
 double RealElu(double x, double alpha) { return x < 0 ? alpha * std::expm1(x) : x; }
@@ -159,21 +166,15 @@ HWY_INLINE auto Define(UnaryFunction function, Use use) {
   __builtin_unreachable();
 }
 
-// Models seldom compute in float64. This loop chooses the function anew for each element, which
-// costs a nanosecond and saves a loop for each. `Result` is double, or bool for the functions that
-// give bools.
-template <class Result>
+// Models seldom compute in the other types, whose loops are plain ones.
+
 Fault Float64Loop(const Tile& tile, const LoopParameters& parameters) {
-  const UnaryFunction function = parameters.unary;
-  return EachUnary<double>(tile, [=](double x) {
-    return Define(function, [=]<class Real>(TileLoop, Real real, auto...) -> Result {
-      if constexpr (std::is_null_pointer_v<Real>) {
-        return 0;
-      } else {
-        constexpr bool kGivesBools = std::is_same_v<decltype(real(x)), bool>;
-        return kGivesBools == std::is_same_v<Result, bool> ? real(x) : 0;
-      }
-    });
+  return Define(parameters.unary, [&]<class Real>(TileLoop, Real real, auto...) {
+    if constexpr (!std::is_null_pointer_v<Real>) {
+      using Result = std::conditional_t<std::is_same_v<decltype(real(0.0)), bool>, bool, double>;
+      EachUnary<double>(tile, [=](double x) -> Result { return real(x); });
+    }
+    return Fault::kNone;
   });
 }
 
@@ -204,9 +205,7 @@ TileLoop FindUnaryLoop(UnaryKind kind, ElementType type) {
       Define({kind}, []<class Real>(TileLoop, Real, auto... integer) {
         return std::pair(!std::is_null_pointer_v<Real>, sizeof...(integer) > 0);
       });
-  if (type == kFloat64 && takes_reals) {
-    return TraitsOf(kind).gives_bools ? Float64Loop<bool> : Float64Loop<double>;
-  }
+  if (type == kFloat64 && takes_reals) return Float64Loop;
   if (!takes_integers) return nullptr;
   if (type == kInt32) return IntegerLoop<int32_t>;
   if (type == kInt64) return IntegerLoop<int64_t>;

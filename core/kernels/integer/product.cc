@@ -234,7 +234,7 @@ class Multiplier {
         block.terms = terms() + panel;
         block.output = static_cast<uint8_t*>(operands_.output) +
                        first_row * block.output_row_bytes + channel * ByteWidth(block.type);
-        ComputeBlock(shape_.form, block);
+        ComputeBlock(shape_.form, shape_.registers, block);
         if (operands_.epilogue.step_count == 0) continue;
         ApplySteps(operands_.epilogue,
                    {reinterpret_cast<float*>(block.output), shape_.output_channels(), first_row,

@@ -17,6 +17,7 @@
 
 #include "kernels/convolution/conv.h"
 #include "kernels/elementwise/epilogue.h"
+#include "kernels/simd/registers.h"
 #include "tensor/element_type.h"
 
 namespace sanderling {
@@ -43,6 +44,7 @@ DotForm HostDotForm(bool weights_are_narrow);
 // A matrix product is a convolution without spatial axes, whose batch is the rows.
 struct IntegerShape : ConvShape {
   DotForm form = DotForm::kPairs;
+  Registers registers = HostRegisters();
   size_t spare_steps = 0;  // With kGuardedQuads, the result of SpareSteps.
 };
 

@@ -7,7 +7,6 @@
 #include "kernels/integer/layout.h"
 #include "kernels/integer/sums.h"
 #include "kernels/integer/words.h"
-#include "kernels/simd/registers.h"
 #include "kernels/simd/unroll.h"
 
 namespace sanderling {
@@ -65,7 +64,7 @@ HWY_INLINE void Accumulate(const IntegerBlock& block, const uint8_t* words, cons
 template <DotForm kForm, Rows kLayout, size_t kRows>
 HWY_NOINLINE void Sweep(const IntegerBlock& block, size_t first, size_t last) {
   constexpr bool kDepthwise = kLayout == Rows::kDepthwise;
-  static_assert(kRowMultiple % kRows == 0 && kRows % 2 == 0);
+  static_assert(kRows <= kRowMultiple && kRows % 2 == 0);
   const size_t width = ByteWidth(block.type);
   Overhang overhang;
   for (size_t column = 0; column < block.columns; column += kPanelColumns) {
@@ -100,7 +99,7 @@ HWY_NOINLINE void Sweep(const IntegerBlock& block, size_t first, size_t last) {
 }
 
 template <DotForm kForm>
-void ComputeIn(const IntegerBlock& block) {
+void ComputeIn(Registers registers, const IntegerBlock& block) {
   if constexpr (kForm != kGuardedQuads) {
     // Feature maps are often 7, 14 or 28 wide, where tiles of 4 rows compute the fewest extra.
     if (block.step_offsets != nullptr)
@@ -111,12 +110,13 @@ void ComputeIn(const IntegerBlock& block) {
   constexpr size_t kRows = kForm == kPairs || SumsInTwos(kForm) ? 4 : 6;
   // With 32 registers, whole tiles of twice the rows come first.
   size_t first = 0;
-  if constexpr (kRows == 6) {
-    if (HostRegisters() == Registers::k32 && block.row_bytes == kUsualPitch) {
+  if constexpr (!SumsInTwos(kForm)) {
+    if (registers == Registers::k32 && block.row_bytes == kUsualPitch) {
       first = block.rows - block.rows % (2 * kRows);
       Sweep<kForm, Rows::kAtUsualPitch, 2 * kRows>(block, 0, first);
     }
   }
+  static_assert(kRowMultiple % kRows == 0);
   const size_t rest = block.rows % kRows <= 2 ? block.rows % kRows : 0;
   const auto sweep = block.row_bytes == kUsualPitch ? Sweep<kForm, Rows::kAtUsualPitch, kRows>
                                                     : Sweep<kForm, Rows::kAtAnyPitch, kRows>;
@@ -156,19 +156,19 @@ DotForm HostDotForm(bool weights_are_narrow) {
   return form == kNarrowQuads && !weights_are_narrow ? kPairs : form;
 }
 
-void ComputeBlock(DotForm form, const IntegerBlock& block) {
+void ComputeBlock(DotForm form, Registers registers, const IntegerBlock& block) {
 #if defined(__wasm_relaxed_simd__)
-  if (form == kNarrowQuads) return ComputeIn<kNarrowQuads>(block);
-  if (form == kGuardedQuads) return ComputeIn<kGuardedQuads>(block);
+  if (form == kNarrowQuads) return ComputeIn<kNarrowQuads>(registers, block);
+  if (form == kGuardedQuads) return ComputeIn<kGuardedQuads>(registers, block);
   // One instruction serves both of the other forms of quads.
-  if (form != kPairs) return ComputeIn<kUnsignedQuads>(block);
+  if (form != kPairs) return ComputeIn<kUnsignedQuads>(registers, block);
 #elif !defined(__wasm__)
-  if (form == kNarrowQuads) return ComputeIn<kNarrowQuads>(block);
-  if (form == kGuardedQuads) return ComputeIn<kGuardedQuads>(block);
-  if (form == kUnsignedQuads) return ComputeIn<kUnsignedQuads>(block);
-  if (form == kSignedQuads) return ComputeIn<kSignedQuads>(block);
+  if (form == kNarrowQuads) return ComputeIn<kNarrowQuads>(registers, block);
+  if (form == kGuardedQuads) return ComputeIn<kGuardedQuads>(registers, block);
+  if (form == kUnsignedQuads) return ComputeIn<kUnsignedQuads>(registers, block);
+  if (form == kSignedQuads) return ComputeIn<kSignedQuads>(registers, block);
 #endif
-  ComputeIn<kPairs>(block);
+  ComputeIn<kPairs>(registers, block);
 }
 
 }  // namespace sanderling

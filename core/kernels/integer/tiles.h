@@ -52,7 +52,7 @@ struct IntegerBlock {
   ByteWriter write;  // Rounds and clamps 8-bit outputs.
 };
 
-void ComputeBlock(DotForm form, const IntegerBlock& block);
+void ComputeBlock(DotForm form, Registers registers, const IntegerBlock& block);
 
 }  // namespace sanderling
 

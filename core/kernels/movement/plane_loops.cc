@@ -6,6 +6,7 @@
 
 #include "kernels/movement/byte_runs.h"
 #include "kernels/simd/simd.h"
+#include "kernels/simd/unroll.h"
 
 namespace sanderling {
 
@@ -63,6 +64,30 @@ HWY_NOINLINE void CopyItems(const Plane& plane, const std::byte* from, std::byte
     CopyAlongRows<Bytes>(
         {turns ? plane.columns : part, turns ? part : plane.columns, plane.item_bytes},
         from + Times(row, rows.from_stride), to + Times(row, rows.to_stride));
+  }
+}
+
+// One channel of pixels of a few words, from them or to them. Constant strides need no arithmetic.
+template <size_t kFromWords, size_t kToWords>
+void CopyChannel(const Plane& plane, const std::byte* from, std::byte* to) {
+  constexpr size_t kWord = sizeof(uint32_t);
+  constexpr size_t kTurn = 8;
+  const auto [rows, columns, item_bytes] = plane;
+  for (size_t row = 0; row < rows.size; ++row) {
+    const std::byte* source = from + Times(row, rows.from_stride);
+    std::byte* target = to + Times(row, rows.to_stride);
+    size_t left = columns.size;
+#pragma nounroll
+    for (; left > kTurn; left -= kTurn) {
+      SANDERLING_OPAQUE(source);
+      SANDERLING_OPAQUE(target);
+      Unroll<kTurn>([&](auto i) {
+        CopyFixed<kWord>(source + i * kFromWords * kWord, target + i * kToWords * kWord);
+      });
+      source += kTurn * kFromWords * kWord;
+      target += kTurn * kToWords * kWord;
+    }
+    CopyItems<kWord>({{}, {left, columns.from_stride, columns.to_stride}, kWord}, source, target);
   }
 }
 
@@ -131,7 +156,9 @@ void TransposeSquares(const Plane& plane, const std::byte* from, std::byte* to) 
   // Each line across a panel keeps one cache line live, until all of it is used. Those that lie far
   // apart may all fall in one set of the cache, so a panel runs along the lines of that side.
   constexpr size_t kPanelLines = 32;
-  if (std::min(plane.rows.size, plane.columns.size) < kSide<T>)
+  // Squares of two items would not repay a turn of the loops, and so go in fours.
+  constexpr size_t kStep = std::max<size_t>(kSide<T>, 4);
+  if (std::min(plane.rows.size, plane.columns.size) < kStep)
     return CopyItems<sizeof(T)>(plane, from, to);
   const ptrdiff_t from_stride = plane.columns.from_stride;
   const ptrdiff_t to_stride = plane.rows.to_stride;
@@ -140,14 +167,18 @@ void TransposeSquares(const Plane& plane, const std::byte* from, std::byte* to) 
   const Axis along = along_source ? plane.rows : plane.columns;
   for (size_t panel = 0; panel < along.size; panel += kPanelLines) {
     const size_t panel_end = std::min(panel + kPanelLines, along.size);
-    for (size_t next_line = 0; next_line < across.size; next_line += kSide<T>) {
-      const size_t line = std::min(next_line, across.size - kSide<T>);
+    for (size_t next_line = 0; next_line < across.size; next_line += kStep) {
+      const size_t line = std::min(next_line, across.size - kStep);
 #pragma nounroll
-      for (size_t next = panel; next < panel_end; next += kSide<T>) {
-        const size_t at = std::min(next, along.size - kSide<T>);
-        TransposeSquare<T>(
-            from + Times(line, across.from_stride) + Times(at, along.from_stride), from_stride,
-            to + Times(line, across.to_stride) + Times(at, along.to_stride), to_stride);
+      for (size_t next = panel; next < panel_end; next += kStep) {
+        const size_t at = std::min(next, along.size - kStep);
+        Unroll<kStep * kStep / (kSide<T> * kSide<T>)>([&](auto i) {
+          const size_t x = line + i / 2 * kSide<T>;
+          const size_t y = at + i % 2 * kSide<T>;
+          TransposeSquare<T>(
+              from + Times(x, across.from_stride) + Times(y, along.from_stride), from_stride,
+              to + Times(x, across.to_stride) + Times(y, along.to_stride), to_stride);
+        });
       }
     }
   }
@@ -221,6 +252,17 @@ PlaneLoop TransposingLoopOf(const Plane& plane) {
   return nullptr;
 }
 
+PlaneLoop WordLoop(const Axis& columns) {
+  constexpr size_t kLeastColumns = 16;
+  constexpr PlaneLoop kReading[] = {CopyEvenWords, CopyChannel<3, 1>, CopyChannel<4, 1>};
+  constexpr PlaneLoop kWriting[] = {CopyChannel<1, 2>, CopyChannel<1, 3>, CopyChannel<1, 4>};
+  for (ptrdiff_t words = 2; words <= 4 && columns.size >= kLeastColumns; ++words) {
+    if (columns.from_stride == 4 * words && columns.to_stride == 4) return kReading[words - 2];
+    if (columns.from_stride == 4 && columns.to_stride == 4 * words) return kWriting[words - 2];
+  }
+  return CopyItems<4>;
+}
+
 }  // namespace
 
 PlaneLoop TransposingLoop(const Plane& plane) {
@@ -245,8 +287,7 @@ PlaneLoop PlainLoop(const Plane& plane) {
     case 2:
       return fills ? FillRows<uint16_t> : CopyItems<2>;
     case 4:
-      if (plane.columns.from_stride == 8 && plane.columns.to_stride == 4) return CopyEvenWords;
-      return fills ? FillRows<uint32_t> : CopyItems<4>;
+      return fills ? FillRows<uint32_t> : WordLoop(plane.columns);
     case 8:
       return fills ? FillRows<uint64_t> : CopyItems<8>;
     case kVectorBytes:

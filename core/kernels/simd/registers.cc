@@ -13,8 +13,11 @@ namespace {
 Registers Probe() {
   const volatile float infinity = std::numeric_limits<float>::infinity();
   const volatile float least_normal = std::numeric_limits<float>::min();
-  const volatile float nan = hn::GetLane(Splat(infinity) - Splat(infinity));
-  const volatile float subnormal = hn::GetLane(Splat(least_normal) * Splat(0.5F));
+  F32x4 results[] = {Splat(infinity) - Splat(infinity), Splat(least_normal) * Splat(0.5F)};
+  // Or the compiler would work out the first lanes alone, without vectors.
+  for (F32x4& result : results) SANDERLING_PIN(result);
+  const float nan = hn::GetLane(results[0]);
+  const float subnormal = hn::GetLane(results[1]);
   return std::signbit(nan) || subnormal == 0 ? Registers::k16 : Registers::k32;
 }
 

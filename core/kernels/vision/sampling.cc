@@ -274,7 +274,7 @@ void FillAffineGrid(const Sampler& sampler, const T* theta, T* grid) {
       }
       const double slope = row[0];
       T* to = grid + (line * width + first) * rank + index % rank;
-      SANDERLING_ROLLED
+#pragma clang loop unroll_count(4) vectorize(disable)
       for (size_t i = 0; i < count; ++i) to[i * rank] = static_cast<T>(start + slope * columns[i]);
     }
   }

@@ -201,6 +201,7 @@ void CheckProduct(ByteDice& dice) {
     if (form == kGuardedQuads && IntegerLayout(shape).is_depthwise) continue;
     CAPTURE(form);
     shape.form = form;
+    shape.registers = dice.Chance(2) ? Registers::k16 : Registers::k32;
     if (form == kGuardedQuads) shape.spare_steps = SpareSteps(shape, unpacked);
     const Tensor packed(kUint8, {static_cast<int64_t>(PackedIntegerBytes(shape))});
     const Tensor scratch(kUint8, {static_cast<int64_t>(IntegerScratchBytes(shape))});
