@@ -61,7 +61,9 @@ function peerName(): EngineName {
 }
 
 function pathOf(model: string): string {
-  return modelFolder(model, (name) => locate(options.litert ? 'litert-model' : 'model', name));
+  return modelFolder(model, (name) =>
+    locate(options.litert ? 'litert-model' : 'raced-model', name),
+  );
 }
 
 function describe(path: string, { stage, settings }: Pick<Context, 'stage' | 'settings'>) {

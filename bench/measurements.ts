@@ -1,4 +1,5 @@
 // What the benchmark can measure. Each gives the columns of a table, and one row for a model.
+import { existsSync } from 'node:fs';
 import { readFile, stat, writeFile } from 'node:fs/promises';
 import { setTimeout } from 'node:timers/promises';
 
@@ -34,7 +35,16 @@ const SETTLING_MILLISECONDS = 1500;
 
 export const RUN_TIME: Measurement = {
   columns: ['Peer, ms', 'Ours, ms', 'Peer, GFLOP/s', 'Ours, GFLOP/s', 'Ratio of medians'],
-  async measure(_path, folder, { stage, peer, settings, seconds }) {
+  async measure(path, folder, { stage, peer, settings, seconds }) {
+    if (existsSync(`${path}/layers`)) {
+      await stage.inNewPage(async (page) =>
+        page.firstResult(
+          'sanderling',
+          await page.describe(`${folder.url}layers/`, settings),
+          settings,
+        ),
+      );
+    }
     return stage.inNewPage(async (page) => {
       const [ours, theirs] = await page.race(['sanderling', peer], folder, settings, seconds);
       const nodes = await page.profile(folder, settings, 0);

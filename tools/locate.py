@@ -2,6 +2,7 @@
 
 locate.py program NAME                  chromium, firefox, webkit, xvfb or espeak
 locate.py model NAME                    a folder of the benchmark's set
+locate.py raced-model NAME              the same, with its layers apart if it is quantised
 locate.py litert-model NAME             the same, with a conversion for LiteRT
 locate.py sweep                         the cases of the operator sweep
 locate.py decoder NAME                  a language model, with the tokens that it generates
@@ -47,6 +48,7 @@ KINDS: dict[str, Callable[..., str | Path]] = {
     "program": require_program,
     "model": model_set.require_model,
     "litert-model": model_set.require_litert_model,
+    "raced-model": model_set.require_raced_model,
     "sweep": model_set.require_sweep,
     "decoder": model_set.require_decoder,
     "gguf": model_set.require_gguf,

@@ -48,6 +48,7 @@ DERIVED = {
     "kokoro": ["--download", KOKORO, "onnx/model.onnx", "--phonemes", "20", "--pin", KOKORO_PHASE],
     "mobilenet_v2_qdq": ["--quantize", str(MODELS / "mobilenet_v2/model.onnx"), *INT8_TOLERANCE],
 }
+QUANTIZED = ("minilm_128_int8", "mobilenet_v2_qdq")
 NAMES = (*EXPORTED, *DERIVED, *PUBLISHED)
 
 SMOLLM2 = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -104,6 +105,15 @@ def _make_model(name: str, folder: Path) -> None:
     if model := PUBLISHED.get(name):
         arguments = [*model.arguments(), *(INT8_TOLERANCE if model.is_quantized else [])]
     run(toolchain.ONNXRUNTIME.program("python"), SCRIPTS / "complete_folder.py", folder, *arguments)
+
+
+def require_raced_model(name: str) -> Path:
+    """Returns the folder of the model `name`. A quantised one also has itself cut into layers/."""
+    folder = require_model(name)
+    is_quantized = PUBLISHED[name].is_quantized if name in PUBLISHED else name in QUANTIZED
+    if is_quantized and not (folder / "layers" / "data.json").exists():
+        run(toolchain.ONNXRUNTIME.program("python"), SCRIPTS / "write_layers.py", folder)
+    return folder
 
 
 def require_sweep() -> Path:
