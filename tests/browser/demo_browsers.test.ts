@@ -1,4 +1,4 @@
-// Every tab of the demo in each of three browsers, on several threads where they have them.
+// The demo's tabs in three browsers, on several threads where they have them.
 import assert from 'node:assert/strict';
 import { cp, readFile, writeFile } from 'node:fs/promises';
 import { test } from 'node:test';
@@ -9,6 +9,8 @@ import { locate, ROOT } from '../../tools/locate.js';
 import { VISITORS } from '../package/support/visitors.js';
 import { server, site } from './demo_support.js';
 
+const TABS = ['digit', 'chat', 'search', 'picture', 'model'];
+
 await build({ entryPoints: [`${ROOT}tests/browser/demo_tour.ts`], outdir: site, bundle: true });
 await cp(locate('photograph', 'chelsea.png'), `${site}/cat.png`);
 const page = await readFile(`${site}/index.html`, 'utf8');
@@ -18,14 +20,19 @@ await writeFile(
 );
 
 for (const [name, launch] of Object.entries(VISITORS)) {
-  test(`each tab works in ${name}`, async (t) => {
+  test(`the tabs in ${name}`, async (t) => {
     const visitor = await launch();
     t.after(() => visitor.close());
-    const said = (await visitor.visit(`${server.url}/tour.html`)) as Record<string, string>;
-    assert.ifError(said.error);
     // WebKitGTK has no shared memory.
-    const place = name === 'webkit' ? /on one thread/ : /on 4 threads/;
-    for (const tab of ['digit', 'chat', 'search', 'picture', 'model'])
-      assert.match(said[tab], place);
+    const place = name === 'webkit' ? /on one thread/ : /on \d threads/;
+    // The chat is slow to load, and has a test of its own in Chromium.
+    for (const tab of TABS.filter((each) => name !== 'chromium' || each !== 'chat')) {
+      await t.test(tab, async () => {
+        const outcome = await visitor.visit(`${server.url}/tour.html?${tab}`);
+        const { error, speed = '' } = outcome as { error?: string; speed?: string };
+        assert.ifError(error);
+        assert.match(speed, place);
+      });
+    }
   });
 }

@@ -1,10 +1,8 @@
-// Runs in the demo's page and uses each tab, since WebKit's driver can only open a page and read
-// its title. The title gets what each tab says at the end.
+// Runs in the demo's page and uses the tab that the query names, since WebKit's driver can only open
+// a page and read its title. The title gets what the tab says of its speed.
 import { find } from '../../web_demo/src/elements.js';
 
-// Browsers cut long titles short.
-const LONGEST_REPORT = 300;
-const CORES = 8;
+const CORES = 4;
 // The engine and the demo count the cores as they start, which is after this.
 Object.defineProperty(navigator, 'hardwareConcurrency', { value: CORES });
 
@@ -21,7 +19,7 @@ async function read(selector: string, expected: RegExp): Promise<string> {
   }
 }
 
-const TOUR = {
+const TOURS: Record<string, () => Promise<string>> = {
   async digit() {
     await read('#digit-answer', /3/);
     find('#pad', HTMLElement).dispatchEvent(new KeyboardEvent('keydown', { key: '7' }));
@@ -47,26 +45,31 @@ const TOUR = {
     input.files = chosen.files;
     input.dispatchEvent(new Event('change'));
     await read('#picture-answer', /cat|tabby/);
-    return read('#picture-time', /ms/);
+
+    // The camera films the photo.
+    const photo = find('#photo', HTMLCanvasElement);
+    setInterval(() => photo.getContext('2d')?.drawImage(photo, 0, 0), 100);
+    navigator.mediaDevices.getUserMedia = async () => photo.captureStream();
+    click('#camera-toggle');
+    const speed = await read('#picture-time', /frames a second/);
+    await read('#picture-answer', /cat|tabby/);
+    click('#camera-toggle');
+    return speed;
   },
   async model() {
     click('#sample');
     await read('#model-name', /digits/);
     click('#model-form [value=profile]');
-    return (await read('#profile', /Conv/)).slice(0, LONGEST_REPORT);
+    await read('#profile', /Conv/);
+    return read('#profile > :first-child', /One run takes/);
   },
 };
-
-async function tour(): Promise<Record<string, string>> {
-  const said: Record<string, string> = {};
-  for (const [tab, use] of Object.entries(TOUR)) {
-    click(`#${tab}-tab`);
-    said[tab] = await use();
-  }
-  return said;
-}
 
 const report = (outcome: object) => (document.title = JSON.stringify(outcome));
 addEventListener('error', ({ message }) => report({ error: message }));
 addEventListener('unhandledrejection', ({ reason }) => report({ error: String(reason) }));
-addEventListener('load', () => tour().then(report));
+addEventListener('load', async () => {
+  const tab = location.search.slice(1);
+  click(`#${tab}-tab`);
+  report({ speed: await TOURS[tab]() });
+});

@@ -47,6 +47,10 @@ export class Pad {
     });
   }
 
+  get showsExample(): boolean {
+    return this.#showsExample;
+  }
+
   /** Replaces the drawing with `text`. */
   write(text: string): void {
     const { canvas } = this.#context;

@@ -24,7 +24,7 @@ export function startDigit(): void {
       while (stale) {
         stale = false;
         const { session } = await model.get(task);
-        await classify(session, pad.read());
+        await classify(session, pad);
       }
     });
     busy = false;
@@ -50,13 +50,19 @@ async function load(task: Task, options: SessionOptions) {
   return { session };
 }
 
-async function classify(session: InferenceSession, ink?: Float32Array): Promise<void> {
-  if (!ink) return show(BLANK, '–', 'ready');
+async function classify(session: InferenceSession, pad: Pad): Promise<void> {
+  const ink = pad.read();
+  if (!ink) return show(BLANK, '–', `ready ${placeOf(session)}`);
   const start = performance.now();
   const outputs = await session.run(feedsOf(ink));
-  const time = `${duration(performance.now() - start)} ${placeOf(session)}`;
+  // The example runs while the page is first laid out, so its time would be the page's.
+  const time = pad.showsExample ? 'ready' : duration(performance.now() - start);
   const probabilities = [...(outputs.probabilities.data as Float32Array)];
-  show(probabilities, String(probabilities.indexOf(Math.max(...probabilities))), time);
+  show(
+    probabilities,
+    String(probabilities.indexOf(Math.max(...probabilities))),
+    `${time} ${placeOf(session)}`,
+  );
 }
 
 function show(probabilities: number[], answer: string, time: string): void {
