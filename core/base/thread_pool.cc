@@ -19,7 +19,8 @@ namespace {
 
 // Handing work to a spinning thread and fetching its data costs about 2 us, in which a core does
 // some 50,000 multiply-adds.
-constexpr uint64_t kMinCostPerThread = 60'000;
+// ThreadSanitizer should see even the small loops of a test shared.
+constexpr uint64_t kMinCostPerThread = __has_feature(thread_sanitizer) ? 1 : 60'000;
 
 // Each range of a share is half of what is left, but for the last. The long ones keep a kernel's
 // blocking, and the short ones even out a slow or late thread.

@@ -1,4 +1,4 @@
-"""Configures and builds the CMake trees: build/wasm, build/native and build/fuzz."""
+"""Configures and builds the CMake trees: build/wasm, build/native, build/races and build/fuzz."""
 
 from __future__ import annotations
 
@@ -42,6 +42,11 @@ def native_tree(test_files: Sequence[Path] = ()) -> Tree:
 def fuzz_tree() -> Tree:
     """Returns the native tree with the counters that guide libFuzzer."""
     return _configure("fuzz", {**_native_settings(), "SANDERLING_COVERAGE": "ON"})
+
+
+def races_tree() -> Tree:
+    """Returns the native tree under ThreadSanitizer, which excludes the other sanitizers."""
+    return _configure("races", {**_native_settings(), "SANDERLING_SANITIZERS": "thread"})
 
 
 def _native_settings() -> dict[str, str | Path]:

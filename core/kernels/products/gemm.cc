@@ -15,7 +15,12 @@ namespace {
 
 // V8 has 15 vector registers on x86-64. Six rows of two vectors take 12, B takes two and A one.
 // Plain SIMD needs one more for the product before it is added.
-constexpr size_t kTileRows = kRelaxedSimd ? 6 : 5;
+// A native build has the taller tile, and with it every lower one, so that the sanitizers see all.
+#if defined(__wasm__) && !defined(__wasm_relaxed_simd__)
+constexpr size_t kTileRows = 5;
+#else
+constexpr size_t kTileRows = 6;
+#endif
 
 // On 64-bit Arm it has 28, for five rows of four vectors. That is enough sums for four multiply-add
 // units, and a third fewer loads for each.

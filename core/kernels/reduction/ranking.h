@@ -9,10 +9,14 @@
 
 #include "kernels/reduction/axis_view.h"
 #include "kernels/reduction/reduce.h"
-#include "kernels/reduction/selection.h"
 #include "kernels/simd/typed_vectors.h"
 
 namespace sanderling {
+
+struct Candidate {
+  uint64_t key;
+  uint32_t position;
+};
 
 struct Ranking {
   ElementType type;

@@ -24,11 +24,6 @@ struct Extreme {
 void FindExtremes(Extreme extreme, ElementType type, const AxisView& view, const void* in,
                   int64_t* positions);
 
-struct Candidate {
-  uint64_t key;
-  uint32_t position;
-};
-
 struct TopSelection {
   ElementType type;
   AxisView view;
@@ -39,9 +34,9 @@ struct TopSelection {
 size_t TopScratchBytes(const TopSelection& selection);
 
 // Writes the best elements of each line in order, the earlier of equal ones first. A NaN is larger
-// than every number. `values` may be null.
+// than every number.
 void SelectTop(const TopSelection& selection, const std::byte* in, std::byte* values,
-               int64_t* positions, Candidate* scratch);
+               int64_t* positions, std::byte* scratch);
 
 }  // namespace sanderling
 

@@ -7,6 +7,7 @@
 #include "base/thread_pool.h"
 #include "kernels/reduction/folds.h"
 #include "kernels/reduction/ranking.h"
+#include "kernels/reduction/selection.h"
 #include "kernels/reduction/short_rows.h"
 
 namespace sanderling {
@@ -175,9 +176,8 @@ size_t TopScratchBytes(const TopSelection& selection) {
 }
 
 void SelectTop(const TopSelection& selection, const std::byte* in, std::byte* values,
-               int64_t* positions, Candidate* scratch) {
-  FindPositions(selection, in, positions, scratch);
-  if (values == nullptr) return;
+               int64_t* positions, std::byte* scratch) {
+  FindPositions(selection, in, positions, reinterpret_cast<Candidate*>(scratch));
   const auto copy = ByteWidth(selection.type) == 8 ? CopyChosen<uint64_t> : CopyChosen<uint32_t>;
   copy(selection.view, selection.count, in, positions, values);
 }

@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/thread_pool.h"
-#include "kernels/reduction/selection.h"
 #include "kernels/reduction/softmax.h"
 #include "ops/elementwise/cast.h"
 #include "ops/operands.h"
+#include "ops/reduction/selection.h"
 
 namespace sanderling {
 namespace {
@@ -44,22 +43,13 @@ int64_t WholeSetting(const Call& call, SearchInput input, const char* name, int6
 }
 
 // The first `count` of each row in order, and their positions.
-struct Ranking {
-  Ranking(const float* scores, size_t rows, size_t width, int64_t count, bool largest)
-      : values(kFloat32, {static_cast<int64_t>(rows), count}), positions(kInt64, values.shape()) {
-    std::vector<Candidate> scratch(ThreadCount() * count);
-    SelectTop({kFloat32, {rows, width, 1}, static_cast<size_t>(count), largest},
-              reinterpret_cast<const std::byte*>(scores), values.data(), positions.data<int64_t>(),
-              scratch.data());
-  }
-
-  Tensor values;
-  Tensor positions;
-};
+TopElements Rank(const float* scores, size_t rows, size_t width, int64_t count, bool largest) {
+  return {{kFloat32, {rows, width, 1}, static_cast<size_t>(count), largest}, scores};
+}
 
 void KeepNucleus(const Nucleus& nucleus, std::span<float> scores) {
   const int64_t count = std::ssize(scores);
-  const Ranking ranking(scores.data(), 1, count, count, nucleus.sums_downward);
+  const TopElements ranking = Rank(scores.data(), 1, count, count, nucleus.sums_downward);
   auto* probabilities = ranking.values.data<float>();
   SoftmaxRow(probabilities, probabilities, count);
   float sum = 0;
@@ -173,7 +163,7 @@ void Search::ChooseTokens() {
     const std::span<float> scores = scores_.Row(row).span<float>();
     const auto token = options_.kind == SearchKind::kSampling
                            ? Sample(scores)
-                           : Ranking(scores.data(), 1, scores.size(), 1, true).positions.IntAt(0);
+                           : Rank(scores.data(), 1, scores.size(), 1, true).positions.IntAt(0);
     if (token == options_.vocabulary.end_token) Close(entries_[row]);
     tokens_[row] =
         entries_[row].is_done ? options_.vocabulary.pad_token : static_cast<int32_t>(token);
@@ -213,8 +203,8 @@ void Search::ChooseBeams() {
 
   // Each beam can end only once, so twice as many candidates leave enough that go on.
   const size_t candidates = 2 * beams_;
-  const Ranking ranking(scores_.data<float>(), entries_.size(), beams_ * vocabulary,
-                        static_cast<int64_t>(candidates), true);
+  const TopElements ranking = Rank(scores_.data<float>(), entries_.size(), beams_ * vocabulary,
+                                   static_cast<int64_t>(candidates), true);
   const float* ranked = ranking.values.data<float>();
   for (size_t index = 0; index < entries_.size(); ++index) {
     Entry& entry = entries_[index];

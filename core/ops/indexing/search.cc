@@ -6,8 +6,8 @@
 #include <numeric>
 #include <span>
 
-#include "kernels/reduction/selection.h"
 #include "ops/movement/copy_kernels.h"
+#include "ops/reduction/selection.h"
 
 namespace sanderling {
 
@@ -37,12 +37,8 @@ std::weak_ordering CompareEntries(const Tensor& data, const AxisView& view, size
 // Puts the entries in `order`, and equal ones by their positions.
 void SortEntries(const Tensor& data, const AxisView& view, std::span<Position> order) {
   if (view.lines() == 1 && view.extent > 0 && IsRankable(data.type())) {
-    const TopSelection all{data.type(), view, view.extent, /*largest=*/false};
-    const Buffer scratch(TopScratchBytes(all));
-    const Tensor positions(kInt64, {std::ssize(order)});
-    SelectTop(all, data.data(), nullptr, positions.data<int64_t>(),
-              reinterpret_cast<Candidate*>(scratch.data()));
-    std::ranges::copy(positions.span<int64_t>(), order.begin());
+    const TopElements all({data.type(), view, view.extent, /*largest=*/false}, data.data());
+    std::ranges::copy(all.positions.span<int64_t>(), order.begin());
     return;
   }
   const auto precedes = [&](Position a, Position b) {

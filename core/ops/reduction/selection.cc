@@ -65,10 +65,17 @@ Kernel TopK::Prepare(const Inputs& in, const Facts& out) const {
   const TopSelection selection{in[0].type(), ViewAlong(in[0], axis_),
                                ViewAlong(out[0], axis_).extent, largest_};
   return Kernel([selection](const Call& call) {
-           SelectTop(selection, call.in(0), call.out(0), call.out<int64_t>(1),
-                     call.scratch<Candidate>());
+           SelectTop(selection, call.in(0), call.out(0), call.out<int64_t>(1), call.scratch());
          })
       .WithScratch(TopScratchBytes(selection));
+}
+
+TopElements::TopElements(const TopSelection& selection, const void* elements)
+    : values(selection.type, {static_cast<int64_t>(selection.view.lines() * selection.count)}),
+      positions(ElementType::kInt64, values.shape()) {
+  const Buffer scratch(TopScratchBytes(selection));
+  SelectTop(selection, static_cast<const std::byte*>(elements), values.data(),
+            positions.data<int64_t>(), scratch.data());
 }
 
 }  // namespace sanderling

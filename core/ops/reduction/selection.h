@@ -46,6 +46,14 @@ class TopK final : public Op {
   bool largest_;
 };
 
+// What SelectTop writes, as vectors, for a kernel that ranks on its way to something else.
+struct TopElements {
+  TopElements(const TopSelection& selection, const void* elements);
+
+  Tensor values;
+  Tensor positions;
+};
+
 }  // namespace sanderling
 
 #endif  // SANDERLING_OPS_REDUCTION_SELECTION_H_

@@ -2,6 +2,7 @@
 #include <catch2/catch_test_macros.hpp>
 
 #include "base/format.h"
+#include "base/thread_pool.h"
 #include "support/run_model.h"
 
 namespace sanderling {
@@ -26,6 +27,9 @@ void ExpectPauses(const char* op_type, const Tensors& operands,
   const auto session = Load(model);
   const Tensor expected = Run(*session, {operands[0]})[0];
 
+  // More threads take larger portions, and so pause less often.
+  LimitThreads(1);
+
   // A run that is dropped half-way leaves nothing behind.
   Start(*session, operands[0]);
   for (int step = 0; step < 2; ++step) REQUIRE_FALSE(session->Step(0));
@@ -37,6 +41,7 @@ void ExpectPauses(const char* op_type, const Tensors& operands,
   while (!session->Step(0)) ++pauses;
   CHECK(pauses > CountNodes(*session) + 1);
   ExpectEqual(session->output(0).tensor(), expected);
+  LimitThreads(ThreadCount());
 }
 
 Tensor Reals(const Shape& shape) { return RandomFloats(shape, shape.Count()); }
