@@ -34,8 +34,7 @@ export function startDigit(): void {
   find('#clear', HTMLElement).addEventListener('click', () => pad.write(''));
   onProviderChange(refresh);
   show(BLANK, '–', '');
-  // The other tabs may set up the engine as they start.
-  queueMicrotask(refresh);
+  void refresh();
 }
 
 const feedsOf = (ink: Float32Array) => ({

@@ -1,5 +1,5 @@
 // Races onnxruntime-web. Each engine works in its own worker, and they take turns.
-import { env, type InferenceSession } from 'sanderling';
+import type { InferenceSession } from 'sanderling';
 
 import { timeChart } from '../bars.js';
 import { element } from '../elements.js';
@@ -15,12 +15,6 @@ import { note } from './views.js';
 
 const ROUNDS = { least: 3, most: 50 };
 const BUDGET_MILLISECONDS = 3000;
-const THREADS = crossOriginIsolated ? Math.min(4, Math.ceil(navigator.hardwareConcurrency / 2)) : 1;
-
-/** Gives both engines the same number of threads. It must precede the first session. */
-export function fixThreadCount(): void {
-  env.wasm.numThreads = THREADS;
-}
 
 /** Returns the result, under a heading. The inputs must be tensors, or left out. */
 export async function race(model: LoadedModel, inputs: Inputs, task: Task): Promise<HTMLElement[]> {
@@ -33,7 +27,7 @@ export async function race(model: LoadedModel, inputs: Inputs, task: Task): Prom
   task.report('Running');
   const outputs = await runOurs();
   task.report('Loading onnxruntime-web');
-  return withRival(model, THREADS, signal, async (runTheirs) => {
+  return withRival(model, session.engine.threads, signal, async (runTheirs) => {
     task.report('Running onnxruntime-web');
     const agreement = await agreementView(outputs, await runTheirs(feeds), explanation, task);
     const [ours, theirs]: number[][] = [[], []];

@@ -9,7 +9,7 @@ import { isInputFile, readInputFile } from './input_files.js';
 import { InputsForm } from './inputs_form.js';
 import { load, type LoadedModel, modelsAmong } from './loading.js';
 import { modelView } from './model_view.js';
-import { fixThreadCount, race } from './race.js';
+import { race } from './race.js';
 import { run } from './run.js';
 
 const SAMPLE = 'digits.onnx';
@@ -19,7 +19,6 @@ const ACTIONS = { profile: run, race };
 const part = (id: string) => find(`#${id}`, HTMLElement);
 
 export function startModel(): void {
-  fixThreadCount();
   const tab = new ModelTab();
   onFiles(
     'model',
