@@ -18,15 +18,11 @@ class Published:
     is_quantized: bool = False
 
     def arguments(self) -> list[str]:
-        """Returns those for scripts/complete_folder.py, after installing the packages if need be."""
+        """Returns those for scripts/complete_folder.py, installing the packages if need be."""
         if self.repository:
             return ["--download", self.repository, self.file, "--feeds", *self.feeds]
-        return [
-            "--copy",
-            str(toolchain.PUBLISHED_MODELS.package(self.file)),
-            "--feeds",
-            *self.feeds,
-        ]
+        path = toolchain.PUBLISHED_MODELS.package(self.file)
+        return ["--copy", str(path), "--feeds", *self.feeds]
 
 
 def _speech(front_end: str, samples: int) -> Published:

@@ -13,6 +13,7 @@ import numpy as np
 import onnx
 import onnxruntime
 from huggingface_hub import hf_hub_download
+from numpy.typing import NDArray
 from onnxruntime import quantization
 
 Feeds = dict[str, Any]
@@ -41,7 +42,9 @@ def noise(session: onnxruntime.InferenceSession, random: np.random.Generator) ->
     }
 
 
-def draw(kind: Any, shape: list[int], limits: str | None, random: np.random.Generator) -> Any:
+def draw(
+    kind: np.dtype[Any], shape: list[int], limits: str | None, random: np.random.Generator
+) -> NDArray[Any]:
     """Returns an array that is uniform within `limits`, such as "0..255", or else noise."""
     if kind.kind == "f" and not limits:
         return random.standard_normal(shape).astype(kind)

@@ -11,8 +11,9 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from complete_folder import FLOAT_TOLERANCE, open_session, write_outputs, write_tensors
 from onnx import helper, numpy_helper
+
+from complete_folder import FLOAT_TOLERANCE, open_session, write_outputs, write_tensors
 
 # What a step of a byte is scaled to: one is within the tolerance, and two are not.
 STEP = 0.9 * FLOAT_TOLERANCE["atol"]

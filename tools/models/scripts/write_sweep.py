@@ -1,7 +1,8 @@
 """Makes a folder in ONNX's backend-test layout for each case of the sweep: CASES.txt FOLDER
 
 Beside the node's outputs a model has `probe`, one element of the first, so that a run can have the
-node computed and fetch next to nothing. FOLDER/index.json lists the cases. A case that is there already is not made again.
+node computed and fetch next to nothing. FOLDER/index.json lists the cases.
+A case that is there already is not made again.
 """
 
 import hashlib
@@ -14,6 +15,8 @@ from typing import Any
 
 import numpy as np
 import onnx
+from numpy.typing import NDArray
+
 from complete_folder import FLOAT_TOLERANCE, draw, open_session, write_tensors
 
 OPSET, IR_VERSION = 21, 11
@@ -30,7 +33,7 @@ PROBE = (
 )
 
 
-def operand_value(operand: re.Match[str], random: np.random.Generator) -> Any:
+def operand_value(operand: re.Match[str], random: np.random.Generator) -> NDArray[Any]:
     """Returns the elements of one operand."""
     code = onnx.TensorProto.DataType.Value(operand["type"].upper())
     kind = onnx.helper.tensor_dtype_to_np_dtype(code)
