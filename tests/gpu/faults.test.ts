@@ -1,7 +1,7 @@
 // Runs that end early, and a GPU that lets the engine down. Faults are put into a real device.
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
-import { describe, test, type TestContext } from 'node:test';
+import { describe, test } from 'node:test';
 
 import { env, Tensor, type InferenceSession } from 'sanderling';
 import { GpuCounter } from '../../tools/gpu/counter.js';
@@ -9,7 +9,15 @@ import { ROOT } from '../../tools/locate.js';
 import { fails, open, valuesOf } from '../node/support/checks.js';
 import { node, writeModel } from '../node/support/model_writer.js';
 import { count, ENDLESS, floats, loopModel, scaleModel } from '../node/support/models.js';
-import { GPU_MODES, IN_PLACE, rows, swapModel, useDevice, vector } from './support/devices.js';
+import {
+  GPU_MODES,
+  IN_PLACE,
+  refuseBuffers,
+  rows,
+  swapModel,
+  useDevice,
+  vector,
+} from './support/devices.js';
 
 const MANY_ROWS = new Tensor('float32', new Float32Array(1 << 18).fill(1), [1 << 17, 2]);
 const FEWER_ROWS = new Tensor('float32', new Float32Array(1 << 16).fill(1), [1 << 15, 2]);
@@ -24,18 +32,6 @@ function heavyModel(): Uint8Array {
 
 async function expectWorking(session: InferenceSession): Promise<void> {
   assert.deepEqual(valuesOf((await session.run({ x: rows(1, 2) })).y), [4, 2]);
-}
-
-/** Has `device` refuse the buffers that `isRefused` picks, by asking for more than its limit. */
-function refuseBuffers(
-  t: TestContext,
-  device: GPUDevice,
-  isRefused: (it: GPUBufferDescriptor) => boolean,
-) {
-  const create = device.createBuffer.bind(device);
-  const size = 2 * device.limits.maxBufferSize;
-  const refusing = (it: GPUBufferDescriptor) => create(isRefused(it) ? { ...it, size } : it);
-  return t.mock.method(device, 'createBuffer', refusing).mock;
 }
 
 for (const [mode, options] of GPU_MODES) {

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { test, type TestContext } from 'node:test';
 
-import { env, Tensor } from 'sanderling';
+import { Tensor } from 'sanderling';
 import { findDifference } from '../../js/testing/compare.js';
 import { open } from '../node/support/checks.js';
 import {
@@ -13,7 +13,7 @@ import {
   type Model,
 } from '../node/support/model_writer.js';
 import { Random } from '../node/support/random.js';
-import { IN_PLACE, useDevice } from './support/devices.js';
+import { IN_PLACE, limitBindings, useDevice } from './support/devices.js';
 import { placementOf } from './support/placement.js';
 
 const random = new Random(1);
@@ -179,13 +179,7 @@ const SPLIT_CASES: Record<string, Model> = {
 for (const [name, model] of Object.entries(SPLIT_CASES)) {
   test(`${name} that pass the largest binding are split`, async (t) => {
     const device = await useDevice(t);
-    const { maxStorageBuffersPerShaderStage, maxBufferSize } = device.limits;
-    const value = {
-      maxStorageBuffersPerShaderStage,
-      maxBufferSize,
-      maxStorageBufferBindingSize: 1 << 16,
-    };
-    Object.defineProperty(env.webgpu.device, 'limits', { value });
+    limitBindings(device, 1 << 16);
     const sizes = t.mock.method(device, 'createBindGroup');
     await compare(t, model, 1);
     const entries = sizes.mock.calls.flatMap(({ arguments: [{ entries }] }) => [...entries]);

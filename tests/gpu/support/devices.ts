@@ -33,6 +33,29 @@ export async function useDevice(t: TestContext): Promise<GPUDevice> {
   return device;
 }
 
+/** Has `device` refuse the buffers that `isRefused` picks, by asking for more than its limit. */
+export function refuseBuffers(
+  t: TestContext,
+  device: GPUDevice,
+  isRefused: (it: GPUBufferDescriptor) => boolean,
+) {
+  const create = device.createBuffer.bind(device);
+  const size = 2 * device.limits.maxBufferSize;
+  const refusing = (it: GPUBufferDescriptor) => create(isRefused(it) ? { ...it, size } : it);
+  return t.mock.method(device, 'createBuffer', refusing).mock;
+}
+
+/** Has `device` say that it binds no more than `bytes` at once, so that tensors are split. */
+export function limitBindings(device: GPUDevice, bytes: number): void {
+  const { maxStorageBuffersPerShaderStage, maxBufferSize } = device.limits;
+  const value = {
+    maxStorageBuffersPerShaderStage,
+    maxBufferSize,
+    maxStorageBufferBindingSize: bytes,
+  };
+  Object.defineProperty(device, 'limits', { value });
+}
+
 export function vector(...values: number[]): Tensor {
   return new Tensor('float32', values);
 }
