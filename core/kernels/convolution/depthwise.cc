@@ -237,7 +237,8 @@ size_t ScratchBytes(const ConvShape& shape) {
 }
 
 const float* RepeatChannels(const ConvShape& shape, const float* input, float* repeated) {
-  const auto count = static_cast<int64_t>(shape.batch * shape.input_pixels() * shape.groups);
+  const size_t elements = shape.batch * shape.input_pixels() * shape.groups;
+  const auto count = static_cast<int64_t>(elements);
   const auto times = static_cast<int64_t>(shape.group_outputs);
   StridedCopy(sizeof(float), Shape{count, times}, {Shape{1, 0}}, {Shape{times, 1}})(
       reinterpret_cast<const std::byte*>(input), reinterpret_cast<std::byte*>(repeated));

@@ -217,7 +217,7 @@ void WriteResults(const ConvShape& shape, const Layout& layout, const Band& band
   for (size_t i = rank; i-- > 0; pixels *= sizes[i]) {
     sizes[i] = i == 0 ? static_cast<int64_t>(band.slices) : shape.window.axes[i].output;
     from[i] = static_cast<int64_t>(layout.steps[i]);
-    to[i] = static_cast<int64_t>(pixels * channels);
+    to[i] = static_cast<int64_t>(pixels) * static_cast<int64_t>(channels);
   }
   const size_t row = band.image * shape.output_pixels() + band.first * (pixels / band.slices);
   const size_t column = band.group * shape.group_outputs;

@@ -12,8 +12,9 @@ namespace {
 // sign. Of the others only 32-bit Arm has 16 registers, and its vectors flush subnormals to zero.
 Registers Probe() {
   const volatile float infinity = std::numeric_limits<float>::infinity();
+  const volatile float zero = 0;
   const volatile float least_normal = std::numeric_limits<float>::min();
-  F32x4 results[] = {Splat(infinity) - Splat(infinity), Splat(least_normal) * Splat(0.5F)};
+  F32x4 results[] = {Splat(infinity) * Splat(zero), Splat(least_normal) * Splat(0.5F)};
   // Or the compiler would work out the first lanes alone, without vectors.
   for (F32x4& result : results) SANDERLING_PIN(result);
   const float nan = hn::GetLane(results[0]);

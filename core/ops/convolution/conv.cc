@@ -116,14 +116,15 @@ Kernel Convolution::OnPacked(const Inputs& in, bool may_round, bool channels_fir
         sizeof(float), merged, {Shape{merged[1] * merged[2], 1, merged[1]}}, {merged.Strides()}};
     turned_bytes = RoundUp(CheckedBytes({sizes.Count(), sizeof(float)}), Buffer::kAlignment);
   }
+  const size_t turned_count = turned_bytes / sizeof(float);
   return Kernel([=, this](const Call& call) {
            turn(call.in(0), call.scratch());
            algorithm->run(shape,
-                          {.input = turned_bytes > 0 ? call.scratch<float>() : call.in<float>(0),
+                          {.input = turned_count > 0 ? call.scratch<float>() : call.in<float>(0),
                            .weights = call.in<float>(1),
                            .bias = call.in<float>(2),
                            .output = call.out<float>(),
-                           .scratch = call.scratch<float>() + turned_bytes / sizeof(float),
+                           .scratch = call.scratch<float>() + turned_count,
                            .epilogue = BindEpilogue(call)});
          })
       .WithScratch(CheckedBytes({uint64_t{turned_bytes} + algorithm->scratch_bytes(shape)}))
