@@ -302,9 +302,9 @@ describe('the model cache', () => {
     for (const { url, validator } of entries) {
       site.routes.set(url, file('not what was stored', { [validator[0]]: validator[1] }));
     }
-    assert.equal(await site.run(CACHE), 7);
-    for (const { url } of entries) site.routes.set(url, hangUp);
     assert.deepEqual([await site.run(CACHE), downloads(site)], [7, 0]);
+    for (const { url } of entries) site.routes.set(url, hangUp);
+    assert.equal(await site.run(CACHE), 7);
   });
 
   test('replaces an entry that is damaged', async (t) => {
