@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { test, type TestContext } from 'node:test';
 
-import { env, InferenceSession, type Session } from 'sanderling';
+import { env, InferenceSession, type SanderlingError, type Session } from 'sanderling';
 import { GpuCounter } from '../../tools/gpu/counter.js';
 import {
   dataOf,
@@ -40,8 +40,9 @@ async function expectAnswers(session: Session): Promise<void> {
 function loseAt(t: TestContext, device: GPUDevice, step: number): () => boolean {
   let calls = 0;
   for (const [{ prototype }, name] of STEPS) {
-    const original = prototype[name];
-    t.mock.method(prototype, name, function (...values) {
+    const methods = prototype as unknown as Record<string, (...values: unknown[]) => unknown>;
+    const original = methods[name];
+    t.mock.method(methods, name, function (this: unknown, ...values: unknown[]) {
       if (calls++ === step) device.destroy();
       return original.apply(this, values);
     });
@@ -61,7 +62,7 @@ for (const preferredOutputLocation of ['cpu', 'gpu-buffer'] as const) {
       await expectAnswers(session);
       return { session };
     } catch (error) {
-      return { session, error };
+      return { session, error: error as SanderlingError };
     }
   }
 

@@ -2,10 +2,13 @@
 // level. SANDERLING_GRAPHS sets their number and SANDERLING_FIRST_GRAPH the first seed.
 #include <catch2/catch_test_macros.hpp>
 #include <cstdlib>
+#include <filesystem>
+#include <fstream>
 #include <random>
 #include <string>
 
 #include "base/error.h"
+#include "base/format.h"
 #include "support/random_graph.h"
 
 namespace sanderling {
@@ -80,15 +83,42 @@ void CompareLevels(const std::vector<Drawn>& outputs, uint32_t seed) {
   }
 }
 
-TEST_CASE("Random graphs give the same results at every level") {
+// In the layout of ONNX's backend tests, with the bound on each output's rounding in errors.json.
+void WriteFolder(const std::vector<Drawn>& outputs, uint32_t seed) {
+  const std::filesystem::path folder = Format("build/random_graphs/{}", seed);
+  std::filesystem::create_directories(folder / "test_data_set_0");
+  const auto write = [&](const std::string& file, const std::string& bytes) {
+    std::ofstream(folder / file, std::ios::binary) << bytes;
+  };
+  const WrittenModel written = Write(ExpressionsOf(outputs));
+  const Tensors feeds = written.Samples();
+  const Tensors expected = Run(written.model, feeds, OptimizationLevel::kDisabled);
+  for (size_t i = 0; i < feeds.size(); ++i) {
+    write(Format("test_data_set_0/input_{}.pb", i), TensorProto(feeds[i]));
+  }
+  std::string errors;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    write(Format("test_data_set_0/output_{}.pb", i), TensorProto(expected[i]));
+    AppendItem(errors, Format("{}", outputs[i].error));
+  }
+  write("errors.json", "[" + errors + "]");
+  write("listing.txt", Listing(ExpressionsOf(outputs)));
+  write("model.onnx", written.model.Bytes());
+}
+
+void ForEachGraph(void (&action)(const std::vector<Drawn>& outputs, uint32_t seed)) {
   const uint32_t first = Setting("SANDERLING_FIRST_GRAPH", 0);
   const uint32_t count = Setting("SANDERLING_GRAPHS", 500);
   for (uint32_t seed = first; seed < first + count; ++seed) {
     const std::vector<Drawn> outputs = seed % 2 == 0 ? RandomGraph(seed) : RandomNetwork(seed);
     INFO("seed " << seed << "\n" << Listing(ExpressionsOf(outputs)));
-    CHECK_NOTHROW(CompareLevels(outputs, seed));
+    CHECK_NOTHROW(action(outputs, seed));
   }
 }
+
+TEST_CASE("Random graphs give the same results at every level") { ForEachGraph(CompareLevels); }
+
+TEST_CASE("write random graphs for the GPU", "[.folders]") { ForEachGraph(WriteFolder); }
 
 }  // namespace
 }  // namespace sanderling

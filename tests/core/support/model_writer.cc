@@ -26,18 +26,6 @@ std::string FloatField(int field, float value) {
   return Varint(field << 3 | 5) + std::string(bytes.begin(), bytes.end());
 }
 
-std::string TensorProto(const Tensor& tensor) {
-  std::string bytes;
-  for (const int64_t size : tensor.shape()) bytes += IntField(1, size);
-  bytes += IntField(2, static_cast<int>(tensor.type()));
-  if (tensor.type() == ElementType::kString) {
-    for (size_t i = 0; i < tensor.count(); ++i) bytes += BytesField(6, tensor.StringAt(i));
-    return bytes;
-  }
-  const Tensor packed = Packed(tensor);
-  return bytes + BytesField(9, {packed.data<char>(), PackedSize(tensor.type(), tensor.count())});
-}
-
 std::string TensorTypeProto(ElementType type, const DeclaredShape* shape) {
   std::string bytes = IntField(1, static_cast<int>(type));
   if (shape != nullptr) {
@@ -72,6 +60,18 @@ std::string OpsetImport(std::string_view domain, int version) {
 }
 
 }  // namespace
+
+std::string TensorProto(const Tensor& tensor) {
+  std::string bytes;
+  for (const int64_t size : tensor.shape()) bytes += IntField(1, size);
+  bytes += IntField(2, static_cast<int>(tensor.type()));
+  if (tensor.type() == ElementType::kString) {
+    for (size_t i = 0; i < tensor.count(); ++i) bytes += BytesField(6, tensor.StringAt(i));
+    return bytes;
+  }
+  const Tensor packed = Packed(tensor);
+  return bytes + BytesField(9, {packed.data<char>(), PackedSize(tensor.type(), tensor.count())});
+}
 
 Attribute::Attribute(std::string_view name, int value) : Attribute(name, int64_t{value}) {}
 Attribute::Attribute(std::string_view name, int64_t value)

@@ -114,6 +114,9 @@ class ModelWriter : public GraphWriter {
   int ml_opset_;
 };
 
+// The bytes of a tensor's file, with no name.
+std::string TensorProto(const Tensor& tensor);
+
 }  // namespace sanderling
 
 #endif  // SANDERLING_SUPPORT_MODEL_WRITER_H_
