@@ -10,21 +10,13 @@ import assert from 'node:assert/strict';
 import { bytesOf, countOf, LAYOUTS } from '../../js/element_types.js';
 import type { ElementType, TensorLike } from '../../js/element_types.js';
 import { decodeNpy, encodeNpy, fitsNpy } from '../../js/formats/npy.js';
+import { below, fuzzFiles, pick } from './byte_fuzzing.js';
 
 const WORDS = [
   ...["'descr': ", "'shape': ", "'fortran_order': True", "'>f4'", "'|O'", "'<U3'", "'|b1'"],
   ...['(', ')', ',', ' ', '0', '0, ', '-1', '1e3', '4294967296, ', '9'.repeat(400), '\x1b[2J'],
 ].map((word) => Buffer.from(word, 'latin1'));
 
-const [seed, runs, seconds] = process.argv.slice(2).map(Number);
-let state = seed;
-
-function below(count: number): number {
-  state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
-  return Math.floor((state / 2 ** 32) * count);
-}
-
-const pick = <T>(choices: readonly T[]): T => choices[below(choices.length)];
 const TYPES = (Object.keys(LAYOUTS) as ElementType[]).filter(fitsNpy);
 
 function drawFile(): Uint8Array {
@@ -66,17 +58,4 @@ function check(file: Uint8Array): void {
   assert.deepEqual(decodeNpy(encodeNpy(tensor)), tensor);
 }
 
-const deadline = performance.now() + seconds * 1000;
-let run = 0;
-for (; run < runs && performance.now() < deadline; run++) {
-  let file = drawFile();
-  do file = mutate(file);
-  while (below(2) === 0);
-  try {
-    check(file);
-  } catch (error) {
-    console.error(`${String(error)}\nin run ${run}: ${Buffer.from(file).toString('base64')}`);
-    process.exit(1);
-  }
-}
-console.log(`${run} .npy files read`);
+fuzzFiles('.npy', drawFile, mutate, check);

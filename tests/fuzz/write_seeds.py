@@ -17,6 +17,8 @@ from google.protobuf.message import DecodeError
 # In bytes. Larger seeds cost more time than the paths that they add.
 LARGEST_MODEL = 3000
 LARGEST_DEFAULT = 800
+# Every name begins with this, so that shader_fuzzer.ts can look for names in a shader.
+MARK = "qzx"
 
 
 def with_defaults(case: Path) -> onnx.ModelProto:
@@ -51,12 +53,30 @@ def kind_of(graph: onnx.GraphProto) -> frozenset[object]:
     return frozenset(operators | {value.type.tensor_type.elem_type for value in graph.input})
 
 
+def mark_names(graph: onnx.GraphProto) -> None:
+    """Renames the graph's nodes, values and sizes."""
+    ports = [*graph.input, *graph.output, *graph.value_info]
+    sparse = [tensor.values for tensor in graph.sparse_initializer]
+    for named in [*graph.node, *graph.initializer, *sparse, *ports]:
+        named.name = MARK + named.name
+    for size in (size for port in ports for size in port.type.tensor_type.shape.dim):
+        if size.dim_param:
+            size.dim_param = MARK + size.dim_param
+    for node in graph.node:
+        for names in (node.input, node.output):
+            names[:] = [name and MARK + name for name in names]
+        for attribute in node.attribute:
+            if attribute.HasField("g"):
+                mark_names(attribute.g)
+
+
 def main() -> None:
     target, models, *folders = map(Path, sys.argv[1:])
     seeds: dict[frozenset[object], onnx.ModelProto] = {}
     for model in candidates(models, folders):
         seeds.setdefault(kind_of(model.graph), model)
     for number, model in enumerate(seeds.values()):
+        mark_names(model.graph)
         (target / str(number)).write_bytes(model.SerializeToString())
 
 

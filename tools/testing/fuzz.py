@@ -2,6 +2,7 @@
 
 Without --minutes each runs briefly with a fixed seed, on the objects of the core's tests. With it
 they are guided by coverage, go on past a crash, and keep their corpus in build/fuzzing.
+That corpus then also runs on WebGPU, with the engine in dist/.
 """
 
 from __future__ import annotations
@@ -21,7 +22,7 @@ SEEDS = FOLDER / "seeds"
 TARGETS = ("stream_fuzzer", "model_fuzzer")
 # Beyond the seeds. Under the sanitizers one takes up to 10 ms, and in wasm a tenth of that.
 BRIEF_MUTANTS = 1000
-BRIEF_NPY_RUNS = 20_000
+BRIEF_READER_RUNS = 10_000
 
 
 def emptied(folder: Path) -> Path:
@@ -33,7 +34,7 @@ def emptied(folder: Path) -> Path:
 
 def fuzz(minutes: int = 0) -> None:
     """Exits if there is a finding."""
-    arguments = [emptied(SEEDS), TEST_MODELS, *toolchain.backend_suites()]
+    arguments: list[str | Path] = [emptied(SEEDS), TEST_MODELS, *toolchain.backend_suites()]
     run(toolchain.ONNX.program("python"), "tests/fuzz/write_seeds.py", *arguments)
     findings = emptied(FOLDER / "findings")
     tree = fuzz_tree() if minutes else native_tree()
@@ -54,9 +55,11 @@ def fuzz(minutes: int = 0) -> None:
         run(program, *options, corpus, SEEDS, variables=SANITIZER_OPTIONS)
 
     node = toolchain.COMPILERS.program("node")
-    announce("Running the .npy fuzzer")
-    limits = ("Infinity", str(60 * minutes)) if minutes else (str(BRIEF_NPY_RUNS), "Infinity")
+    announce("Running the fuzzers of .npy and .ort")
+    limits = ("Infinity", str(60 * minutes)) if minutes else (str(BRIEF_READER_RUNS), "Infinity")
     run(node, "--import=tsx", "tests/fuzz/npy_fuzzer.ts", "1", *limits)
+    run(toolchain.SCHEMAS.program("python"), "tests/node/ort_files.py", emptied(FOLDER / "ort"))
+    run(node, "--import=tsx", "tests/fuzz/ort_fuzzer.ts", "1", *limits, FOLDER / "ort")
 
     announce("Running the corpus and its mutants in wasm")
     wasm = wasm_tree()
@@ -64,6 +67,11 @@ def fuzz(minutes: int = 0) -> None:
     replay = wasm.folder / "tests" / "fuzz" / "fuzz_replay.cjs"
     corpora = [FOLDER / target for target in TARGETS] if minutes else []
     run(node, replay, "1", "10" if minutes else "3", FOLDER / "last_input", SEEDS, *corpora)
+    if minutes:
+        announce("Running the corpus on WebGPU")
+        arguments = ["1", str(60 * minutes), FOLDER / "last_input", SEEDS, FOLDER / "model_fuzzer"]
+        script = "tests/fuzz/shader_fuzzer.ts"
+        run(node, "--import=tsx", script, *arguments, variables=toolchain.software_gpu_variables())
     if any(findings.iterdir()):
         sys.exit(f"There are findings in {findings}.")
 
