@@ -22,7 +22,7 @@ SEEDS = FOLDER / "seeds"
 TARGETS = ("stream_fuzzer", "model_fuzzer")
 # Beyond the seeds. Under the sanitizers one takes up to 10 ms, and in wasm a tenth of that.
 BRIEF_MUTANTS = 1000
-BRIEF_READER_RUNS = 10_000
+BRIEF_READER_RUNS = 20_000
 
 
 def emptied(folder: Path) -> Path:
