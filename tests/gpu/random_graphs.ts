@@ -12,7 +12,7 @@ import { createFrom } from './support/folders.js';
 import { placementOf } from './support/placement.js';
 
 const GRAPHS = `${ROOT}/build/random_graphs`;
-/** The largest tensors have 12,000 bytes, and most of the networks have one of over 1,024. */
+/** The largest tensors have 12,000 bytes. A node that needs over eight bindings is refused. */
 const BINDINGS = [1 << 27, 4096, 1024];
 
 async function check(folder: string) {
