@@ -7,7 +7,9 @@
 #include <cmath>
 
 #include "base/thread_pool.h"
+#include "kernels/simd/transpose_lanes.h"
 #include "kernels/simd/typed_vectors.h"
+#include "kernels/simd/unroll.h"
 
 namespace sanderling {
 namespace {
@@ -161,18 +163,10 @@ HWY_NOINLINE void SumRows(const uint8_t* from, size_t stride, size_t count, cons
 HWY_NOINLINE void TransposeBand(const float* rows, size_t pitch, size_t count, float* to) {
   SANDERLING_ROLLED
   for (size_t i = 0; i < count; i += kLanes, to += kLanes * kLanes) {
-    const F32x4 a = Load4(rows + i);
-    const F32x4 b = Load4(rows + pitch + i);
-    const F32x4 c = Load4(rows + 2 * pitch + i);
-    const F32x4 d = Load4(rows + 3 * pitch + i);
-    const F32x4 ab_low = hn::InterleaveLower(kF32, a, b);
-    const F32x4 cd_low = hn::InterleaveLower(kF32, c, d);
-    const F32x4 ab_high = hn::InterleaveUpper(kF32, a, b);
-    const F32x4 cd_high = hn::InterleaveUpper(kF32, c, d);
-    Store4(hn::ConcatLowerLower(kF32, cd_low, ab_low), to);
-    Store4(hn::ConcatUpperUpper(kF32, cd_low, ab_low), to + kLanes);
-    Store4(hn::ConcatLowerLower(kF32, cd_high, ab_high), to + 2 * kLanes);
-    Store4(hn::ConcatUpperUpper(kF32, cd_high, ab_high), to + 3 * kLanes);
+    F32x4 square[kLanes];
+    Unroll<kLanes>([&](auto k) { square[k] = Load4(rows + k * pitch + i); });
+    TransposeLanes(square);
+    Unroll<kLanes>([&](auto k) { Store4(square[k], to + k * kLanes); });
   }
 }
 
