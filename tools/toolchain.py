@@ -272,6 +272,8 @@ def software_gpu_variables() -> dict[str, str]:
         "VK_ICD_FILENAMES": str(driver),
         # It takes about a second to compile a product, which is most of the tests' time.
         "MESA_SHADER_CACHE_DIR": str(CACHE / "shaders"),
+        # Narrower vectors take a quarter off that, and run no slower.
+        "LP_NATIVE_VECTOR_WIDTH": "128",
     }
 
 

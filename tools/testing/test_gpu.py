@@ -15,6 +15,8 @@ from pathlib import Path
 import toolchain
 from testing.node_tests import run_node_tests, test_files
 
+CALM_POLLING = "--import=./tests/gpu/support/calm_polling.ts"
+
 
 def test_gpu(
     arguments: Sequence[str] = (), models: Sequence[str] = (), report: Path | None = None
@@ -22,7 +24,7 @@ def test_gpu(
     """Exits if a test fails."""
     options = [argument for argument in arguments if argument.startswith("-")]
     files = [Path(argument) for argument in arguments if argument not in options]
-    selection: list[str | Path] = [*options, *(files or test_files("gpu"))]
+    selection: list[str | Path] = [CALM_POLLING, *options, *(files or test_files("gpu"))]
     variables = toolchain.software_gpu_variables()
     run_node_tests(toolchain.COMPILERS, selection, models, report, variables)
 
