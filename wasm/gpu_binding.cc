@@ -17,7 +17,7 @@ using emscripten::val;
 // A view of the list, which holds only until the next call.
 template <class Owner>
 val TakeCommands(Owner* owner) {
-  const std::span<const uint32_t> words = owner->TakeCommands();
+  const std::span<const gpu::Word> words = owner->TakeCommands();
   return val(emscripten::typed_memory_view(words.size(), words.data()));
 }
 

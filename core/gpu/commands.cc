@@ -8,7 +8,7 @@
 namespace sanderling::gpu {
 namespace {
 
-size_t Address(const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); }
+Word Address(const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); }
 
 size_t WholeWords(size_t bytes) { return RoundUp<size_t>(bytes, 4); }
 
@@ -72,7 +72,7 @@ void Commands::Submit(double* times) {
   retired_.clear();
 }
 
-std::span<const uint32_t> Commands::Take() {
+std::span<const Word> Commands::Take() {
   taken_owners_.clear();
   taken_words_.clear();
   Submit();
@@ -82,13 +82,13 @@ std::span<const uint32_t> Commands::Take() {
 }
 
 // A failure to allocate leaves no half of a command.
-void Commands::Add(Opcode opcode, std::initializer_list<size_t> operands) {
+void Commands::Add(Opcode opcode, std::initializer_list<Word> operands) {
   words_.reserve(std::bit_ceil(words_.size() + 1 + operands.size()));
-  words_.push_back(static_cast<uint32_t>(opcode));
-  for (const size_t operand : operands) words_.push_back(operand);
+  words_.push_back(static_cast<Word>(opcode));
+  for (const Word operand : operands) words_.push_back(operand);
 }
 
-void Commands::AddWork(Opcode opcode, std::initializer_list<size_t> operands) {
+void Commands::AddWork(Opcode opcode, std::initializer_list<Word> operands) {
   Add(opcode, operands);
   has_work_ = true;
 }
@@ -101,7 +101,7 @@ Id Commands::NewId() {
 
 void Commands::Retire(Opcode opcode, Id id) {
   --live_objects_;
-  retired_.push_back(static_cast<uint32_t>(opcode));
+  retired_.push_back(static_cast<Word>(opcode));
   retired_.push_back(id);
 }
 

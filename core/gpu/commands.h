@@ -19,6 +19,9 @@ namespace sanderling::gpu {
 // ids with the top bit set.
 using Id = uint32_t;
 
+// It holds an address, and so has 32 bits in wasm.
+using Word = size_t;
+
 // A command is its opcode and then the words listed here. A Submit ends a batch.
 enum class Opcode : uint8_t {
   kCreateBuffer,     // id, bytes, is_uniform
@@ -58,20 +61,20 @@ class Commands {
   bool has_work() const { return has_work_; }
 
   // The commands since the last call. They, and what they point to, last until the next.
-  std::span<const uint32_t> Take();
+  std::span<const Word> Take();
 
  private:
-  void Add(Opcode opcode, std::initializer_list<size_t> operands);
-  void AddWork(Opcode opcode, std::initializer_list<size_t> operands);
+  void Add(Opcode opcode, std::initializer_list<Word> operands);
+  void AddWork(Opcode opcode, std::initializer_list<Word> operands);
   Id NewId();
   void Retire(Opcode opcode, Id id);
 
-  std::vector<uint32_t> words_;
+  std::vector<Word> words_;
   std::vector<std::shared_ptr<const void>> owners_;
-  std::vector<uint32_t> taken_words_;
+  std::vector<Word> taken_words_;
   std::vector<std::shared_ptr<const void>> taken_owners_;
   // Commands for the next batch. There is always room for one on each live object.
-  std::vector<uint32_t> retired_;
+  std::vector<Word> retired_;
   size_t live_objects_ = 0;
   Id last_id_ = 0;
   uint64_t batch_ = 1;

@@ -106,7 +106,7 @@ void Loader::SendToGpu(size_t index) {
   data = state_->device->Store(bytes).buffer();
 }
 
-std::span<const uint32_t> Loader::TakeCommands() { return state_->device->commands().Take(); }
+std::span<const gpu::Word> Loader::TakeCommands() { return state_->device->commands().Take(); }
 
 std::unique_ptr<Session> Loader::CreateSession() {
   Session::State& state = *state_;

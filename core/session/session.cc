@@ -65,7 +65,7 @@ void Session::EndGeneration(uint32_t id) {
   if (auto entry = state_->generations.extract(id)) entry.mapped()->End();
 }
 
-std::span<const uint32_t> Session::TakeCommands() { return state_->device->commands().Take(); }
+std::span<const gpu::Word> Session::TakeCommands() { return state_->device->commands().Take(); }
 
 bool Session::is_waiting() const { return state_->device && state_->device->is_waiting(); }
 

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "gpu/capabilities.h"
+#include "gpu/commands.h"
 #include "onnx/model_info.h"
 #include "optimize/level.h"
 #include "session/sampler.h"
@@ -77,7 +78,7 @@ class Session {
 
   // The commands of gpu/commands.h since the last call. There are some after loading, whenever the
   // session `is_waiting`, and after Reset. Each list must be replayed before the session is used.
-  std::span<const uint32_t> TakeCommands();
+  std::span<const gpu::Word> TakeCommands();
   // Whether the last Step stopped for the GPU.
   bool is_waiting() const;
   // After Reset: frees the buffers that wait for the next run, such as one that the GPU has
@@ -121,7 +122,7 @@ class Loader {
   // For a session with a GPU, once an entry that `suits_gpu` is filled: moves it there. The list of
   // commands is as a session's, and the next one lets the bytes go.
   void SendToGpu(size_t index);
-  std::span<const uint32_t> TakeCommands();
+  std::span<const gpu::Word> TakeCommands();
 
   // Imports and optimises. The loader is spent afterwards.
   std::unique_ptr<Session> CreateSession();
