@@ -22,12 +22,6 @@ Launch::Launch(Device& device, const Op& op, Program program, double work)
   size_t reads = 0;
   for (const Program::Operand& operand : program_.operands) reads += operand.parts;
   const size_t writes = program_.output_parts + (fault_sites_->empty() ? 0 : 1);
-  if (const Capabilities& limits = device.capabilities();
-      reads + writes > limits.max_storage_buffers) {
-    Fail(ErrorCode::kLimitExceeded,
-         "its tensors take {} buffers of {} bytes, but the GPU binds only {} at a time",
-         reads + writes, PartBytes(limits), limits.max_storage_buffers);
-  }
   pipeline_ = device.Pipeline(std::exchange(program_.code, {}), op.name(), reads, writes);
 
   const auto most =

@@ -4,7 +4,7 @@ import { test, type TestContext } from 'node:test';
 
 import { Tensor } from 'sanderling';
 import { findDifference } from '../../js/testing/compare.js';
-import { open } from '../node/support/checks.js';
+import { open, valuesOf } from '../node/support/checks.js';
 import {
   float,
   node,
@@ -13,7 +13,7 @@ import {
   type Model,
 } from '../node/support/model_writer.js';
 import { Random } from '../node/support/random.js';
-import { IN_PLACE, limitBindings, useDevice } from './support/devices.js';
+import { IN_PLACE, limitBindings, useDevice, vector } from './support/devices.js';
 import { placementOf } from './support/placement.js';
 
 const random = new Random(1);
@@ -187,6 +187,34 @@ for (const [name, model] of Object.entries(SPLIT_CASES)) {
     assert.equal(largest, 1 << 16);
   });
 }
+
+test('a node that needs more bindings than there are is refused', async (t) => {
+  limitBindings(await useDevice(t), 16);
+  const session = await open(t, writeModel(single('Neg', [x('36')])), IN_PLACE);
+  const x0 = new Tensor('float32', new Float32Array(36));
+  await assert.rejects(session.run({ x0 }), { code: 'LIMIT_EXCEEDED', message: /binds only 8/ });
+});
+
+test('infinity less itself is NaN', async (t) => {
+  await useDevice(t);
+  const model = writeModel({
+    inputs: { x: x('2') },
+    nodes: [
+      node('Sub', ['x', 'x'], 'difference'),
+      node('Div', ['x', 'x'], 'quotient'),
+      node('Neg', ['x'], 'negative'),
+      node('Add', ['x', 'negative'], 'sum'),
+    ],
+    outputs: { difference: '', quotient: '', sum: '' },
+  });
+  const session = await open(t, model, IN_PLACE);
+  const { difference, quotient, sum } = await session.run({ x: vector(Infinity, 2) });
+  assert.deepEqual([difference, quotient, sum].map(valuesOf), [
+    [NaN, 0],
+    [NaN, 1],
+    [NaN, 0],
+  ]);
+});
 
 test('more workgroups than one axis holds', async (t) => {
   await useDevice(t);

@@ -18,7 +18,7 @@ Formulas Of(UnaryKind kind) {
   using enum UnaryKind;
   switch (kind) {
     case kAbs: return {"abs(a)", "abs(a)", "long_abs(a)"};
-    case kNeg: return {"-a", "-a", "long_negate(a)"};
+    case kNeg: return {"-opaque(a)", "-a", "long_negate(a)"};
     case kSign: return {"select(sign(a), a, is_nan(a))", "sign(a)",
                         "long_of((i32(a.y) >> 31) | i32(any(a != vec2u())))"};
     case kCeil: return {"ceil(a)"};
@@ -77,9 +77,9 @@ Formulas Of(BinaryKind kind) {
   using enum BinaryKind;
   switch (kind) {
     case kAdd: return {"a + b", "a + b", "long_add(a, b)"};
-    case kSub: return {"a - b", "a - b", "long_add(a, long_negate(b))"};
+    case kSub: return {"a - opaque(b)", "a - b", "long_add(a, long_negate(b))"};
     case kMul: return {"a * b", "a * b", "long_multiply(a, b)"};
-    case kDiv: return {"a / b", "a / b", "long_divide(a, b)"};
+    case kDiv: return {"a / opaque(b)", "a / b", "long_divide(a, b)"};
     case kPow: return {"power(a, b)"};
     case kMod: return {"float_modulo(a, b)", "int_modulo(a, b)", "long_modulo(a, b)"};
     case kFmod: return {"fmod(a, b)", "a - a / b * b", "long_remainder(a, b)"};

@@ -226,6 +226,9 @@ struct Window {
     R"(fn smaller(a: f32, b: f32) -> f32 { return select(b, a, a <= b || is_nan(a)); })",
     R"(fn larger(a: f32, b: f32) -> f32 { return select(b, a, a >= b || is_nan(a)); })",
 
+    // The same number, but not to a compiler, which would make 0 of `x - x` even for an infinity.
+    // The uniform counts the workgroups, so its top bit is clear.
+    R"(fn opaque(x: f32) -> f32 { return bitcast<f32>(bitcast<u32>(x) ^ (u.end1 >> 31)); })",
     R"(fn with_sign(size: f32, x: f32) -> f32 {
   return bitcast<f32>(bitcast<u32>(size) | (bitcast<u32>(x) & 0x80000000));
 })",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "base/format.h"
 #include "gpu/wgsl/types.h"
 
@@ -41,14 +42,11 @@ std::string Load(ElementType type, int width) {
 }  // namespace
 
 size_t Storage::Bind(size_t input, const Tensor& constant, size_t bytes) {
-  program_.operands.push_back(
-      {input, constant, PartCount(capabilities_, static_cast<double>(bytes))});
+  program_.operands.push_back({input, constant, TakeBindings(bytes)});
   return program_.operands.size() - 1;
 }
 
-void Storage::BindOutput(size_t bytes) {
-  program_.output_parts = PartCount(capabilities_, static_cast<double>(bytes));
-}
+void Storage::BindOutput(size_t bytes) { program_.output_parts = TakeBindings(bytes); }
 
 std::string Storage::Reader(size_t operand, ElementType type, int width) {
   const std::string load = Load(type, width);
@@ -117,7 +115,20 @@ void Storage::Declare() {
   for (size_t part = 0; part < program_.output_parts; ++part) {
     declare(Format("out_{}", part), "read_write", output_unit_);
   }
-  if (!program_.fault_sites.empty()) declare("faults", "read_write", "atomic<u32>");
+  if (program_.fault_sites.empty()) return;
+  TakeBindings(1);
+  declare("faults", "read_write", "atomic<u32>");
+}
+
+size_t Storage::TakeBindings(size_t bytes) {
+  const size_t parts = PartCount(capabilities_, static_cast<double>(bytes));
+  bindings_ += parts;
+  if (bindings_ > capabilities_.max_storage_buffers) {
+    Fail(ErrorCode::kLimitExceeded,
+         "its tensors take at least {} buffers of {} bytes, but the GPU binds only {} at a time",
+         bindings_, PartBytes(capabilities_), capabilities_.max_storage_buffers);
+  }
+  return parts;
 }
 
 std::string Storage::OnElement(const std::string& variable, size_t parts, size_t unit_bytes,

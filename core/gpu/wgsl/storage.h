@@ -34,6 +34,9 @@ class Storage {
   void Declare();
 
  private:
+  // Gives the parts of a tensor. It fails if they are too many, before any text is written for
+  // them.
+  size_t TakeBindings(size_t bytes);
   // `statement` for `$element`, the `n`th unit of `unit_bytes`, in whichever part that lies.
   std::string OnElement(const std::string& variable, size_t parts, size_t unit_bytes,
                         std::string_view statement);
@@ -41,6 +44,7 @@ class Storage {
   Source& source_;
   Program& program_;
   const Capabilities& capabilities_;
+  size_t bindings_ = 0;
   const char* output_unit_ = "atomic<u32>";
 };
 
