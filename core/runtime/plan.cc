@@ -144,7 +144,9 @@ class Planner {
       placement.block = slot;
       if (!prepared.has_kernel) {
         const bool is_constant = placement.fact->constant() != nullptr;
-        routine_.slots[slot].is_derived |= is_constant && placement.fact->contents().has_value();
+        // An empty value is a constant whatever computes it, even on a GPU.
+        routine_.slots[slot].is_derived |=
+            is_constant && !placement.fact->contents().value_or(Dims()).empty();
         if (last_use < plan_->end) placement.home = is_constant ? Home::kFolded : Home::kArena;
       } else if (prepared.kernel.is_view()) {
         const Placement& source = placements_[instruction.inputs[0]];

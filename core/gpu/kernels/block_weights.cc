@@ -7,6 +7,7 @@
 #include "ops/movement/concat.h"
 #include "ops/movement/resident.h"
 #include "ops/movement/views.h"
+#include "ops/products/block_matmul.h"
 #include "optimize/queries.h"
 
 namespace sanderling::gpu {
@@ -29,7 +30,8 @@ class BlockValues final : public ShaderOnlyOp {
 
   const BlockFormat& format() const { return format_; }
 
-  Facts Infer(const Inputs& /*in*/) const override {
+  Facts Infer(const Inputs& in) const override {
+    RequireBlocks(format_, 1, Fact(kUint8, {in[0].count() * 4}), in[1], in[2]);
     return {Fact(kFloat32,
                  {static_cast<int64_t>(format_.columns), static_cast<int64_t>(format_.depth)})};
   }

@@ -9,6 +9,7 @@
 
 #include "gpu/rows.h"
 #include "ops/convolution/conv.h"
+#include "ops/products/expert_matmul.h"
 
 namespace sanderling::gpu {
 
@@ -43,18 +44,17 @@ class Contraction final : public ShaderOnlyOp {
 // An ExpertMatMul of x, float32 weights with a row for each column of each expert, and the choices.
 class ExpertSums final : public ShaderOnlyOp {
  public:
-  explicit ExpertSums(size_t columns)
-      : ShaderOnlyOp("ExpertMatMul"), columns_(static_cast<int64_t>(columns)) {}
+  explicit ExpertSums(const ExpertFormat& format) : ShaderOnlyOp("ExpertMatMul"), format_(format) {}
 
   Facts Infer(const Inputs& in) const override {
-    return {Fact(ElementType::kFloat32, {in[2].dim(0), in[2].dim(1), columns_})};
+    return ExpertMatMul::InferFor(format_, /*has_floats=*/true, in);
   }
   Cost Count(const Inputs& in, const Facts& out) const override {
     return {out[0].count() * in[0].dim(-1)};
   }
 
  private:
-  int64_t columns_;
+  ExpertFormat format_;
 };
 
 }  // namespace sanderling::gpu

@@ -92,8 +92,7 @@ Wires ExpandExperts(Builder& builder, const Node& node, const Estimates& /*estim
                            ? node.input(kWeights)
                            : Dequantized(builder, all, node.input(kWeights), node.input(kScales),
                                          node.input(kZeroPoints));
-  return {builder.Add<ExpertSums>({node.input(kX), weights, node.input(kChoices)},
-                                  format.matrix.columns)};
+  return {builder.Add<ExpertSums>({node.input(kX), weights, node.input(kChoices)}, format)};
 }
 
 Wires ExpandIntegers(Builder& builder, const Node& node, const Estimates& /*estimates*/) {

@@ -12,13 +12,17 @@ ExpertMatMul::ExpertMatMul(const ExpertFormat& format, Rounding rounding)
       rounding_(rounding) {}
 
 Facts ExpertMatMul::Infer(const Inputs& in) const {
-  const BlockFormat& matrix = format_.matrix;
-  if (format_.holds_floats()) {
-    const Dim count = Dim(format_.experts) * matrix.columns * matrix.depth;
+  return InferFor(format_, format_.holds_floats(), in);
+}
+
+Facts ExpertMatMul::InferFor(const ExpertFormat& format, bool has_floats, const Inputs& in) {
+  const BlockFormat& matrix = format.matrix;
+  if (has_floats) {
+    const Dim count = Dim(format.experts) * matrix.columns * matrix.depth;
     Require(in[kWeights].type() == ElementType::kFloat32 && MayEqual(in[kWeights].count(), count),
             "the experts' weights are {}, but must be {} floats", in[kWeights], count);
   } else {
-    RequireBlocks(matrix, format_.experts, in[kWeights], in[kScales], in[kZeroPoints]);
+    RequireBlocks(matrix, format.experts, in[kWeights], in[kScales], in[kZeroPoints]);
   }
   const Fact choices = Ranked(in[kChoices], 2, "the chosen experts");
   const bool is_shared = MayEqual(Ranked(in[kX], 3, "the input").dim(1), 1);

@@ -25,6 +25,9 @@ class ExpertMatMul final : public Op {
   Kernel Prepare(const Inputs& in, const Facts& out) const override;
   Cost Count(const Inputs& in, const Facts& out) const override;
 
+  // What Infer gives. With `has_floats` the weights are float32, whatever the format says.
+  static Facts InferFor(const ExpertFormat& format, bool has_floats, const Inputs& in);
+
   // The parts of the kernel.
   Packing packing() const;
   Kernel OnPacked(const Inputs& in) const;
