@@ -7,6 +7,7 @@
 
 #include "gpu/rows.h"
 #include "gpu/wgsl/types.h"
+#include "graph/rejecting_op.h"
 #include "ops/movement/resident.h"
 #include "optimize/rule.h"
 
@@ -23,6 +24,7 @@ constexpr double kFewIndices = 1024;
 
 constexpr std::string_view kAmongCpuNodes =
     "its operands are on the CPU, and it is not worth a crossing";
+constexpr std::string_view kNoForm = "its operands have no form on the GPU";
 
 std::string Refusal(const Fact& fact) {
   if (!fact.is_tensor() || fact.is_optional()) return "a GPU holds only tensors";
@@ -190,7 +192,11 @@ void Placement::Expand() {
     });
     std::vector<size_t> touched;
     if (!is_valid || (!patch.empty() && !graph_.Apply(std::move(patch), touched))) {
-      reasons_[id] = "its operands have no form on the GPU";
+      reasons_[id] = kNoForm;
+    }
+    for (const size_t other : touched) {
+      const Node* reader = other < reasons_.size() ? graph_.Find(other) : nullptr;
+      if (reader != nullptr && reader->As<RejectingOp>() != nullptr) reasons_[other] = kNoForm;
     }
     // At once, while all that they read has been placed.
     while (reasons_.size() < graph_.id_limit()) {

@@ -6,6 +6,7 @@
 #include "graph/builder.h"
 #include "graph/evaluate.h"
 #include "graph/graph.h"
+#include "graph/rejecting_op.h"
 
 namespace sanderling {
 namespace {
@@ -136,15 +137,19 @@ void Graph::Redirect(const Use& use, Wire wire) {
 void Graph::Reinfer(std::vector<size_t> stale, std::vector<size_t>& touched) {
   std::vector<size_t> doubtful;
   for (size_t next = 0; next < stale.size(); ++next) {
-    const Node* node = nodes_[stale[next]].get();
+    Node* node = nodes_[stale[next]].get();
     if (node == nullptr) continue;
     touched.push_back(node->id);
     Facts facts;
     try {
       const std::vector<const Fact*> inputs = node->InputFacts();
       facts = InferAndFold(*node->op, Inputs(inputs, node->bodies), !node->bodies.empty());
-    } catch (const Error&) {
-      continue;  // The fault is raised again if the node ever runs.
+    } catch (const Error& error) {
+      // Memory may suffice later, and no rule takes the operands of a branch or a loop on trust.
+      if (error.code() != ErrorCode::kOutOfMemory && node->bodies.empty()) {
+        node->op = std::make_shared<RejectingOp>(node->op, node->OutputFacts());
+      }
+      continue;
     }
     for (size_t i = 0; i < facts.size(); ++i) {
       WireData& output = *node->owned_outputs_[i];

@@ -272,6 +272,20 @@ TEST_CASE("Concat drops empty parts and takes in others") {
   ExpectDeclines("chained-concats", {Joined({x, pair}, 1), InBranch(pair)});
 }
 
+TEST_CASE("No rule sees a node whose operands have proved not to suit it") {
+  ModelWriter model;
+  const Tensor image = RandomFloats({1, 1, 5}, 1);
+  // Only folding tells that these weights have one axis.
+  const ValueName weights =
+      model.Add("Squeeze", {model.Add("Unique", {model.Constant(Floats({3}, {1, 2, 3}))})});
+  const ValueName sums =
+      model.Add("Conv", {model.InputLike(image), weights}, {{"kernel_shape", Ints{3}}});
+  model.Output(model.Add("Mul", {sums, model.Constant(Floats({}, {2}))}));
+  const auto session = Load(model);
+  CHECK(CountFirings(*session, "pack-filter") == 0);
+  EXPECT_ERROR(Run(*session, {image}), "Conv");
+}
+
 TEST_CASE("A level applies only its own rules") {
   const ModelWriter model = Write({(Real() * 1) / 3}).model;
   const auto fired = [&](OptimizationLevel level, const char* rule) {
