@@ -118,6 +118,8 @@ class SequenceMapController final : public Controller {
       Require(input.is_tensor() || input.items().size() == length,
               "input {} has {} items, but the first has {}", i, input.items().size(), length);
       values.push_back(input.is_tensor() ? input : input.items()[index_]);
+      Require(values.back().is_tensor(), "input {} holds {}, not a tensor", i,
+              values.back().kind());
     }
     return 0;
   }

@@ -70,6 +70,9 @@ void TfIdfVectorizer::CountRow(const Tensor& tokens, int64_t first, int64_t last
                                float* counts) const {
   std::string key;
   for (int64_t start = first; start < last; ++start) {
+    key.clear();
+    AppendToken(key, tokens, start);
+    if (!columns_.contains(key)) continue;
     for (int64_t skip = 0; skip <= search_.max_skip && start + skip < last; ++skip) {
       key.clear();
       for (int64_t length = 1, i = start; length <= search_.max_length && i < last;

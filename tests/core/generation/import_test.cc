@@ -98,5 +98,13 @@ TEST_CASE("a search names the setting that it cannot follow") {
   EXPECT_ERROR(Search("BeamSearch", {prompt, One(2e9), none, One(2e9), One(1)}), "too large");
 }
 
+TEST_CASE("a decoder that lacks the inputs for tokens, positions and mask is refused") {
+  GraphWriter decoder = ModelWriter().Subgraph();
+  decoder.Output(decoder.Add("Identity", {decoder.Constant(Bigrams())}));
+  EXPECT_ERROR(RunOperator("com.microsoft.GreedySearch", 1, {Int32s({1, 1}, {0}), One(4)},
+                           {{"decoder", decoder}, {"eos_token_id", kEnd}, {"pad_token_id", kPad}}),
+               "the decoder has only 0 inputs");
+}
+
 }  // namespace
 }  // namespace sanderling

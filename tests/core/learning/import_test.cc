@@ -225,6 +225,17 @@ TEST_CASE("categories are looked up") {
                "no category \"z\"");
 }
 
+TEST_CASE("SequenceMap refuses the maps of a ZipMap") {
+  ModelWriter model;
+  const Tensor scores = Floats({1, 2}, {1, 2});
+  const ValueName maps = model.Add("ai.onnx.ml.ZipMap", {model.InputLike(scores)},
+                                   {{"classlabels_int64s", Ints{1, 4}}});
+  GraphWriter body = model.Subgraph();
+  body.Output(body.Add("Shape", {body.UnrankedInput(ElementType::kFloat32)}));
+  model.Output(model.Add("SequenceMap", {maps}, {{"body", body}}));
+  EXPECT_ERROR(RunValues(*Load(model), {scores}), "not a tensor");
+}
+
 TEST_CASE("ZipMap gives a map for each row") {
   ModelWriter model;
   model.Output(model.Add("ai.onnx.ml.ZipMap", {model.Input(ElementType::kFloat32, {"n", 2})},

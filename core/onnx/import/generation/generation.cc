@@ -66,6 +66,7 @@ Wire RunningCount(Builder& builder, Wire flags) {
 
 // Its caches are [2, batch, heads, tokens, head size], and hold both keys and values.
 DecoderCall CallOfGpt(const SourceNode& node, const std::vector<Port>& inputs, Operands& operands) {
+  Require(inputs.size() >= 3, "the decoder has only {} inputs", inputs.size());
   Builder& builder = node.builder();
   const Wire prompt = operands.search[kPrompt];
   const Wire real = RealTokens(node, prompt);
