@@ -81,11 +81,16 @@ else()
   add_subdirectory(tests/core)
   add_subdirectory(tests/threads)
 endif()
+# What guides libFuzzer. Tracing comparisons is dear, and of no use to a mutator of structure.
+set(coverage_counters -fsanitize-coverage=inline-8bit-counters,pc-table)
 add_subdirectory(tests/fuzz)
 
 # For long runs of the fuzzers. Kernels stay as they are: counters would slow their loops tenfold.
 if(SANDERLING_COVERAGE)
+  foreach(library foundation protobuf_lite onnx_proto onnx_import engine fuzz_support)
+    target_compile_options(${library} PRIVATE -O1)
+  endforeach()
   foreach(library onnx_import engine)
-    target_compile_options(${library} PRIVATE -fsanitize=fuzzer-no-link)
+    target_compile_options(${library} PRIVATE ${coverage_counters})
   endforeach()
 endif()

@@ -219,6 +219,11 @@ class Draw(random.Random):
                 named[f"x{index}"] = value
         return named
 
+    def some_feeds(self) -> dict[str, Array]:
+        """Returns a random part of the tensors that need not be constant."""
+        constants = {f"x{index}" for index in self.constants}
+        return {n: a for n, a in self.tensors().items() if self.chance(0.7) and n not in constants}
+
     def nodes(self) -> list[NodeProto]:
         """Returns the operator, after the nodes that build its sequences."""
         count = max(self.inputs, default=-1) + 1

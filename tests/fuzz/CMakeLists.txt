@@ -1,4 +1,5 @@
-add_library(fuzz_support STATIC EXCLUDE_FROM_ALL exercise.cc mutate.cc mutate_data.cc)
+add_library(fuzz_support STATIC EXCLUDE_FROM_ALL exercise.cc mock_gpu.cc mutate.cc
+                                                 mutate_data.cc)
 target_link_libraries(fuzz_support PUBLIC engine kernels_plain pool_single onnx_proto)
 
 add_executable(fuzz_replay EXCLUDE_FROM_ALL replay.cc)
@@ -9,10 +10,13 @@ if(EMSCRIPTEN)
                                           -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB -sEXIT_RUNTIME)
   set_target_properties(fuzz_replay PROPERTIES SUFFIX .cjs)
 else()
-  foreach(target stream_fuzzer model_fuzzer)
+  foreach(target stream_fuzzer model_fuzzer shader_fuzzer)
     add_executable(${target} EXCLUDE_FROM_ALL ${target}.cc)
     target_link_libraries(${target} PRIVATE fuzz_support)
-    target_compile_options(${target} PRIVATE -fsanitize=fuzzer)
+    # The linker takes the standard library's inline functions from these files, for all callers.
+    target_compile_options(${target} PRIVATE -O1 ${coverage_counters})
     target_link_options(${target} PRIVATE -fsanitize=fuzzer)
   endforeach()
+  target_sources(model_fuzzer PRIVATE custom_mutator.cc)
+  target_sources(shader_fuzzer PRIVATE custom_mutator.cc)
 endif()

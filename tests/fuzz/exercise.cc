@@ -1,15 +1,15 @@
 #include "exercise.h"
 
 #include <algorithm>
-#include <cstdio>
-#include <cstdlib>
 #include <new>
+#include <optional>
 #include <stdexcept>
 #include <string>
 
 #include "base/error.h"
 #include "base/function_ref.h"
 #include "dice.h"
+#include "finding.h"
 #include "onnx/onnx-ml.pb.h"
 #include "ops/elementwise/cast.h"
 #include "session/session.h"
@@ -19,13 +19,9 @@ namespace {
 
 // Small, so that no kernel has enough operands to work for long under the sanitizers.
 constexpr size_t kMemoryLimit = 1 << 20;
-// Slices of a run, each of which ends at the executor's first look at the clock.
-constexpr int kStepBudget = 3;
-
-[[noreturn]] void Abort(const std::string& finding) {
-  std::fprintf(stderr, "FINDING: %s\n", finding.c_str());
-  std::abort();
-}
+// Slices of a run, each of which ends at the executor's first look at the clock or a wait for the
+// GPU.
+constexpr int kStepBudget = 5;
 
 // The message with which `work` fails, or nothing.
 std::string FailureOf(FunctionRef<void()> work) {
@@ -42,8 +38,9 @@ std::string FailureOf(FunctionRef<void()> work) {
   }
 }
 
-std::unique_ptr<Session> Load(std::string_view file, size_t piece_size, OptimizationLevel level) {
-  Loader loader({.level = level, .memory_limit = kMemoryLimit});
+std::unique_ptr<Session> Load(std::string_view file, size_t piece_size, SessionOptions options) {
+  options.memory_limit = kMemoryLimit;
+  Loader loader(options);
   for (size_t at = 0; at < file.size(); at += piece_size) {
     // A copy, so that a read past the piece is a read past an allocation.
     const std::string_view piece = file.substr(at, piece_size);
@@ -111,7 +108,8 @@ void Read(const Value& value) {
   }
 }
 
-void Run(Session& session, const onnx::GraphProto& graph, bool overrides_defaults, Dice& dice) {
+void Run(Session& session, const onnx::GraphProto& graph, bool overrides_defaults, Dice& dice,
+         FunctionRef<void(Session&)> replay) {
   const ModelInfo& info = session.info();
   for (size_t i = 0; i < info.inputs.size(); ++i) {
     if (info.inputs[i].has_default && !overrides_defaults) continue;
@@ -120,10 +118,30 @@ void Run(Session& session, const onnx::GraphProto& graph, bool overrides_default
   const bool profile = dice.OneIn(8);
   session.Start(profile);
   for (int step = 0; step < kStepBudget; ++step) {
+    if (session.is_waiting()) replay(session);
     if (!session.Step(0)) continue;
     for (size_t i = 0; i < info.outputs.size(); ++i) Read(session.output(i));
     if (profile) session.Profile();
     return;
+  }
+}
+
+// `replay` is called wherever a GPU's driver would take the session's commands.
+void Exercise(std::string_view file, std::optional<gpu::Capabilities> gpu,
+              FunctionRef<void(Session&)> replay) {
+  onnx::ModelProto model;
+  if (!model.ParseFromArray(file.data(), static_cast<int>(file.size()))) return;
+  Dice dice(file);
+  const auto level = dice.OneIn(4) ? OptimizationLevel::kDisabled : OptimizationLevel::kAll;
+  std::unique_ptr<Session> session;
+  if (!FailureOf([&] { session = Load(file, file.size(), {.level = level, .gpu = gpu}); }).empty())
+    return;
+  replay(*session);
+  if (dice.OneIn(8)) FailureOf([&] { session->Explain(); });
+  for (const bool overrides_defaults : {true, dice.OneIn(2)}) {
+    FailureOf([&] { Run(*session, model.graph(), overrides_defaults, dice, replay); });
+    session->Reset();
+    replay(*session);
   }
 }
 
@@ -132,8 +150,9 @@ void Run(Session& session, const onnx::GraphProto& graph, bool overrides_default
 void LoadInPieces(std::string_view file) {
   const auto describe = [&](size_t piece_size) {
     std::string graph;
-    const std::string failure =
-        FailureOf([&] { graph = Load(file, piece_size, OptimizationLevel::kDisabled)->Explain(); });
+    const std::string failure = FailureOf([&] {
+      graph = Load(file, piece_size, {.level = OptimizationLevel::kDisabled})->Explain();
+    });
     return failure.empty() ? graph : "a refusal";
   };
   const std::string whole = describe(file.size());
@@ -142,17 +161,15 @@ void LoadInPieces(std::string_view file) {
 }
 
 void LoadAndRun(std::string_view file) {
-  onnx::ModelProto model;
-  if (!model.ParseFromArray(file.data(), static_cast<int>(file.size()))) return;
-  Dice dice(file);
-  const auto level = dice.OneIn(4) ? OptimizationLevel::kDisabled : OptimizationLevel::kAll;
-  std::unique_ptr<Session> session;
-  if (!FailureOf([&] { session = Load(file, file.size(), level); }).empty()) return;
-  if (dice.OneIn(8)) FailureOf([&] { session->Explain(); });
-  for (const bool overrides_defaults : {true, dice.OneIn(2)}) {
-    FailureOf([&] { Run(*session, model.graph(), overrides_defaults, dice); });
-    session->Reset();
-  }
+  Exercise(file, std::nullopt, [](Session&) {});
+}
+
+void LoadAndRunOnGpu(std::string_view file, ShaderSink sink) {
+  gpu::Capabilities capabilities;
+  if (Dice dice(file.size()); dice.OneIn(4)) capabilities.max_binding_bytes = 64 << dice.Below(6);
+  MockGpu gpu(capabilities, sink);
+  Exercise(file, capabilities,
+           [&](Session& session) { gpu.Replay(session.TakeCommands(), session.is_waiting()); });
 }
 
 }  // namespace sanderling

@@ -4,6 +4,8 @@
 
 #include <string_view>
 
+#include "mock_gpu.h"
+
 namespace sanderling {
 
 // Loads `file` whole and in pieces, and aborts unless both end alike.
@@ -12,6 +14,9 @@ void LoadInPieces(std::string_view file);
 // Loads, optimises and runs `file` within a budget of steps and memory, on feeds that follow from
 // its bytes.
 void LoadAndRun(std::string_view file);
+
+// The same on a MockGpu, whose bindings may be so small that tensors are split.
+void LoadAndRunOnGpu(std::string_view file, ShaderSink sink);
 
 }  // namespace sanderling
 

@@ -29,7 +29,9 @@ void CollectGraphs(GraphProto& graph, std::vector<GraphProto*>& graphs) {
   }
 }
 
-std::string FreshName(Dice& dice) { return "v" + std::to_string(dice.Below(1000)); }
+std::string FreshName(Dice& dice) {
+  return std::string(kNameMark) + std::to_string(dice.Below(1000));
+}
 
 std::string AnyValue(const GraphProto& graph, Dice& dice) {
   std::vector<std::string> names = {""};

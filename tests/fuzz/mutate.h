@@ -9,6 +9,10 @@
 
 namespace sanderling {
 
+// Every name in a model has this in it, so that a search can tell if one has got into a shader.
+// write_seeds.py marks those of the seeds.
+inline constexpr std::string_view kNameMark = "qzx";
+
 // `file` with a few changes to its operators, attributes, types, shapes, constants, wiring or
 // opsets.
 std::string Mutate(std::string_view file, Dice& dice);

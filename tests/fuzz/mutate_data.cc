@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 
+#include "mutate.h"
 #include "tensor/element_type.h"
 
 namespace sanderling {
@@ -158,7 +159,7 @@ void Mutate(onnx::TypeProto& type, Dice& dice) {
   if (dice.OneIn(4)) return tensor.clear_shape();
   onnx::TensorShapeProto::Dimension dimension;
   if (dice.OneIn(2)) {
-    dimension.set_dim_param("n");
+    dimension.set_dim_param(std::string(kNameMark) + "n");
   } else {
     dimension.set_dim_value(dice.Integer());
   }

@@ -27,6 +27,10 @@ std::string Damaged(std::string file, sanderling::Dice& dice) {
   return file.replace(at, dice.OneIn(4) ? 1 : varint.size(), varint);
 }
 
+void LoadAndRunOnGpu(std::string_view file) {
+  sanderling::LoadAndRunOnGpu(file, [](std::string_view /*code*/) {});
+}
+
 }  // namespace
 
 int main(int count, char** arguments) {
@@ -45,9 +49,11 @@ int main(int count, char** arguments) {
       const std::string original(std::istreambuf_iterator<char>(stream), {});
       attempt(sanderling::LoadInPieces, original);
       attempt(sanderling::LoadAndRun, original);
+      attempt(LoadAndRunOnGpu, original);
       for (int mutant = 0; mutant < mutants; ++mutant) {
         attempt(sanderling::LoadInPieces, Damaged(original, dice));
-        attempt(sanderling::LoadAndRun, sanderling::Mutate(original, dice));
+        attempt(mutant % 3 == 2 ? LoadAndRunOnGpu : sanderling::LoadAndRun,
+                sanderling::Mutate(original, dice));
       }
     }
   }

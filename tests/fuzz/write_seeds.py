@@ -1,7 +1,9 @@
-"""Writes the fuzzers' first inputs: write_seeds.py TARGET MODELS [FOLDER...]
+"""Writes the fuzzers' first inputs: write_seeds.py TARGET DRAWS MODELS [FOLDER...]
 
-They are the files in MODELS and the cases in each FOLDER. A case gets its
-small inputs as defaults. Of the models with the same operators and types, only the first is kept.
+They are the files in MODELS, the cases in each FOLDER, and DRAWS cases of the differential tester
+for each operator of onnxruntime's. A case gets its small inputs as defaults. Of the models with the
+same operators and types, only the first is kept. It goes to TARGET/microsoft if it has an operator
+of that domain, and else to TARGET/standard.
 """
 
 from __future__ import annotations
@@ -9,15 +11,21 @@ from __future__ import annotations
 import contextlib
 import sys
 from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
 
 import onnx
 from google.protobuf.message import DecodeError
 
+from cases import CONTRIBUTED, random_cases
+from draw import MICROSOFT, RECIPES
+
 # In bytes. Larger seeds cost more time than the paths that they add.
 LARGEST_MODEL = 3000
 LARGEST_DEFAULT = 800
-# Every name begins with this, so that shader_fuzzer.ts can look for names in a shader.
+# A decoder's operators have many operands.
+LARGEST_DRAWN = 12_000
+# Every name begins with mutate.h's kNameMark.
 MARK = "qzx"
 
 
@@ -47,6 +55,19 @@ def candidates(models: Path, folders: list[Path]) -> Iterator[onnx.ModelProto]:
             yield onnx.load_from_string(file.read_bytes())
 
 
+def drawn(draws: int) -> Iterator[onnx.ModelProto]:
+    """Yields models of one node, most of whose operands are inputs with defaults."""
+    operators = sorted(CONTRIBUTED.keys() & RECIPES.keys())
+    for _, d in islice(random_cases(operators, seed=0), draws * len(operators)):
+        fed = d.some_feeds()
+        model = d.model(list(fed))
+        model.graph.initializer.extend(
+            onnx.numpy_helper.from_array(fed[name], name) for name in fed
+        )
+        if model.ByteSize() <= LARGEST_DRAWN:
+            yield model
+
+
 def kind_of(graph: onnx.GraphProto) -> frozenset[object]:
     """Returns what sets a seed apart: mutations soon find other sizes and values."""
     operators = {(n.op_type, len(n.input), *(a.name for a in n.attribute)) for n in graph.node}
@@ -71,13 +92,16 @@ def mark_names(graph: onnx.GraphProto) -> None:
 
 
 def main() -> None:
-    target, models, *folders = map(Path, sys.argv[1:])
+    target, draws, models, *folders = sys.argv[1:]
     seeds: dict[frozenset[object], onnx.ModelProto] = {}
-    for model in candidates(models, folders):
+    for model in chain(candidates(Path(models), [*map(Path, folders)]), drawn(int(draws))):
         seeds.setdefault(kind_of(model.graph), model)
     for number, model in enumerate(seeds.values()):
         mark_names(model.graph)
-        (target / str(number)).write_bytes(model.SerializeToString())
+        is_microsoft = any(node.domain == MICROSOFT for node in model.graph.node)
+        folder = Path(target, "microsoft" if is_microsoft else "standard")
+        folder.mkdir(exist_ok=True)
+        (folder / str(number)).write_bytes(model.SerializeToString())
 
 
 if __name__ == "__main__":
