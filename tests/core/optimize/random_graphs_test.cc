@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <map>
 #include <random>
 #include <string>
 
@@ -83,6 +84,33 @@ void CompareLevels(const std::vector<Drawn>& outputs, uint32_t seed) {
   }
 }
 
+// `x` again, with `inner` put into an optional and taken out, which only the CPU can do.
+Expression WithDetour(const Expression& x, const ExpressionTerm* inner,
+                      std::map<const ExpressionTerm*, Expression>& copies) {
+  if (x.term() == nullptr || copies.contains(x.term())) return copies[x.term()];
+  ExpressionTerm term = *x.term();
+  for (Expression& input : term.inputs) input = WithDetour(input, inner, copies);
+  Expression copy(std::move(term));
+  if (x.term() == inner) {
+    for (const char* op_type : {"Optional", "OptionalGetElement"}) {
+      copy = Expression({op_type, x.value(), {copy}});
+    }
+  }
+  return copies[x.term()] = copy;
+}
+
+// The detour is some steps back from the last output.
+Expressions WithDetour(Expressions outputs, uint32_t seed) {
+  std::mt19937 engine(seed);
+  const ExpressionTerm* inner = outputs.back().term();
+  for (size_t steps = 1 + engine() % 8; steps > 0 && !inner->inputs.empty(); --steps) {
+    inner = inner->inputs[0].term();
+  }
+  std::map<const ExpressionTerm*, Expression> copies;
+  for (Expression& output : outputs) output = WithDetour(output, inner, copies);
+  return outputs;
+}
+
 // In the layout of ONNX's backend tests, with the bound on each output's rounding in errors.json.
 void WriteFolder(const std::vector<Drawn>& outputs, uint32_t seed) {
   const std::filesystem::path folder = Format("build/random_graphs/{}", seed);
@@ -90,7 +118,10 @@ void WriteFolder(const std::vector<Drawn>& outputs, uint32_t seed) {
   const auto write = [&](const std::string& file, const std::string& bytes) {
     std::ofstream(folder / file, std::ios::binary) << bytes;
   };
-  const WrittenModel written = Write(ExpressionsOf(outputs));
+  // A graph without products would follow a detour to the CPU as a whole.
+  const Expressions graph =
+      seed % 2 == 0 ? ExpressionsOf(outputs) : WithDetour(ExpressionsOf(outputs), seed);
+  const WrittenModel written = Write(graph);
   const Tensors feeds = written.Samples();
   const Tensors expected = Run(written.model, feeds, OptimizationLevel::kDisabled);
   for (size_t i = 0; i < feeds.size(); ++i) {
@@ -102,7 +133,7 @@ void WriteFolder(const std::vector<Drawn>& outputs, uint32_t seed) {
     AppendItem(errors, Format("{}", outputs[i].error));
   }
   write("errors.json", "[" + errors + "]");
-  write("listing.txt", Listing(ExpressionsOf(outputs)));
+  write("listing.txt", Listing(graph));
   write("model.onnx", written.model.Bytes());
 }
 
