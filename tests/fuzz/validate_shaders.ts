@@ -8,12 +8,11 @@
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 
-import { create } from 'webgpu';
+import { installDawn } from '../../tools/gpu/dawn.js';
 
 const FOLDER = process.argv[2];
 // It validates like any other backend, and then compiles nothing.
-const gpu = create(['backend=null']);
-const adapter = await gpu.requestAdapter();
+const adapter = await installDawn(['backend=null']).requestAdapter();
 assert.ok(adapter, 'there is no adapter');
 const device = await adapter.requestDevice();
 
