@@ -10,6 +10,17 @@
 #include "gpu/shader.h"
 
 namespace sanderling::gpu {
+namespace {
+
+// A shader is written for the ranks that the optimiser found, which inference alone may not.
+Fact WithRankOf(const Step& step, const Fact& fact) {
+  if (!fact.has_rank()) return step.at_load;
+  Require(!step.at_load.has_rank() || fact.rank() == step.at_load.rank(),
+          "an operand is {}, but the graph needs {}", fact, step.at_load);
+  return fact;
+}
+
+}  // namespace
 
 ShaderOp::ShaderOp(Recipe recipe, size_t main, uint32_t parameters, Device& device)
     : Op(recipe[main].op->name(), {.parameters = parameters, .on_device = true}),
@@ -67,7 +78,7 @@ Facts ShaderOp::InferSteps(const Inputs& in, Cost* cost) const {
   std::vector<const Fact*> operands;
   for (const Step& step : recipe_) {
     if (step.op == nullptr) {
-      facts.push_back(step.input ? in[*step.input] : step.at_load);
+      facts.push_back(step.input ? WithRankOf(step, in[*step.input]) : step.at_load);
       continue;
     }
     operands.clear();
@@ -80,7 +91,7 @@ Facts ShaderOp::InferSteps(const Inputs& in, Cost* cost) const {
         const Cost own = step.op->Count(Inputs(operands), outputs);
         *cost = {cost->multiply_adds + own.multiply_adds, cost->divisions + own.divisions};
       }
-      facts.push_back(outputs[step.output].Like());
+      facts.push_back(WithRankOf(step, outputs[step.output].Like()));
       // A value that is never stored must have indices that fit a word too.
       if (facts.back().is_concrete()) facts.back().shape().Count();
     } catch (Error& error) {

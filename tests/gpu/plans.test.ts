@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
 import { Tensor } from 'sanderling';
+import { findDifference } from '../../js/testing/compare.js';
 import { fails, open, valuesOf } from '../node/support/checks.js';
 import { node, writeModel } from '../node/support/model_writer.js';
 import { Random } from '../node/support/random.js';
@@ -78,4 +79,27 @@ test('experts refuse more routes than tokens', async (t) => {
     );
   }
   assert.deepEqual((await session.run({ x: random.floats([3, 8]), routes })).y.dims, [3, 8]);
+});
+
+test('a rank that the optimiser inferred holds for the shaders, or the run fails', async (t) => {
+  await useDevice(t);
+  const random = new Random(1);
+  // Once the Transpose is a part of the product, nothing checks that `b` is a matrix.
+  const model = writeModel({
+    inputs: { a: 'float32[300,8]', b: 'float32' },
+    initializers: { w: random.floats([8, 8]), all: longs(0, 1) },
+    nodes: [
+      node('Transpose', ['b'], 'turned', { perm: [1, 0] }),
+      node('MatMul', ['a', 'turned'], 'product'),
+      node('MatMul', ['product', 'w'], 'mixed'),
+      node('ReduceSum', ['mixed', 'all'], 'y'),
+    ],
+    outputs: { y: '' },
+  });
+  const [gpu, cpu] = [await open(t, model, IN_PLACE), await open(t, model)];
+  const feeds = { a: random.floats([300, 8]), b: random.floats([8, 8]) };
+  const [{ y: got }, { y: want }] = [await gpu.run(feeds), await cpu.run(feeds)];
+  assert.equal(findDifference(got, want, { rtol: 1e-3 }), undefined);
+  const b = random.floats([2, 8, 8]);
+  await fails(() => gpu.run({ ...feeds, b }), 'OPERATOR_FAILED', /the graph needs/);
 });
