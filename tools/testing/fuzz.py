@@ -72,6 +72,8 @@ def fuzz_natively(name: str, minutes: int) -> None:
         options += [f"-max_total_time={60 * minutes}", "-print_final_stats=1", "-reload=0"]
         options += ["-entropic_scale_per_exec_time=1"]
     else:
+        # The replay in wasm, which is ten times as quick, takes the other seeds to the mock GPU.
+        seeds = seeds[-1:]
         runs = sum(len(list(folder.iterdir())) for folder in seeds) + BRIEF_MUTANTS
         options += [f"-runs={runs}", "-seed=1", "-keep_seed=1"]
     variables = {**SANITIZER_OPTIONS, "SANDERLING_SHADERS": str(shaders)}
