@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/limits.h"
 #include "ops/convolution/conv.h"
 #include "ops/elementwise/elementwise.h"
 #include "ops/movement/concat.h"
@@ -114,13 +115,14 @@ Wire OneSlice(Match& m) {
       {m[x], m.Constant(starts), m.Constant(ends), m.Constant(axes), m.Constant(steps)});
 }
 
-// What a Pad adds before and after every axis, if that is known and it crops nothing.
+// What a Pad adds before and after every axis, if that is known, crops nothing and fits an axis.
 std::optional<Ints> MarginsOf(Wire pad) {
   const std::optional<Dims> amounts = Pad::Amounts(Inputs(pad->producer->InputFacts()));
   if (!amounts) return std::nullopt;
   Ints margins;
   for (const Dim amount : *amounts) {
-    if (!amount.is_integer() || amount.value() < 0) return std::nullopt;
+    if (!amount.is_integer() || amount.value() < 0 || amount.value() > kMaxElements)
+      return std::nullopt;
     margins.push_back(amount.value());
   }
   return margins;

@@ -218,6 +218,14 @@ TEST_CASE("Pads that add nothing, or follow each other, go") {
   ExpectDeclines("chained-pads", {Padded(once, {0, 1, 1, 1}, 3), once});
 }
 
+TEST_CASE("Margins that would overflow are not added up") {
+  ModelWriter model;
+  const ValueName margins = model.Constant(Int64s({0, INT64_MAX - 1}));
+  const ValueName once = model.Add("Pad", {model.Input(kFloat32, {"n"}), margins});
+  model.Output(model.Add("Pad", {once, margins}));
+  CHECK(CountFirings(*Load(model), "chained-pads") == 0);
+}
+
 TEST_CASE("Only zeros around an image become a convolution's own padding") {
   const Expression image = FiniteInput({1, 3, "n", 6});
   const auto convolve = [](const Expression& x, const AttributeList& attributes = {}) {
