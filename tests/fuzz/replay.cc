@@ -3,7 +3,8 @@
 //   fuzz_replay SEED MUTANTS LAST_INPUT FOLDER...
 //
 // Runs each file of the folders and MUTANTS mutations of its structure, and loads as many of its
-// bytes. Each input is first written to LAST_INPUT, so after a trap that file holds the cause.
+// bytes. The file and every third of the former run on a mock GPU. Each input is first written to
+// LAST_INPUT, so after a trap that file holds the cause.
 #include <cstdint>
 #include <cstdio>
 #include <filesystem>
