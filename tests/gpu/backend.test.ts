@@ -8,6 +8,9 @@ import { useDevice } from './support/devices.js';
 import { createFrom, problemsOf } from './support/folders.js';
 import { placementOf } from './support/placement.js';
 
+// Each shader runs once on a few elements, so lavapipe need not optimise it. That saves a third.
+process.env.GALLIVM_PERF = 'nopt';
+
 const WHOLLY_ON_GPU = 1517;
 
 /** The engine's operators that have no kernel there. */

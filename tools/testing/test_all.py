@@ -40,7 +40,7 @@ def check_sizes() -> None:
 
 
 def all_steps(models: Sequence[str]) -> list[Step]:
-    """Returns the steps with the cheapest first, so that most faults show early."""
+    """Returns the steps, on the whole with the cheapest first, so that most faults show early."""
     build = Step("release build", build_package, trees=("wasm",))
     core = core_tests()
     return [
@@ -50,14 +50,15 @@ def all_steps(models: Sequence[str]) -> list[Step]:
         THREAD_POOL,
         Step("size", check_sizes, needs=build),
         Step("differential", partial(test_differential, ["--types"]), needs=build),
+        # The longest step. Compiling its shaders keeps only one core busy, so it must not be last.
+        gpu_tests(test_files("gpu"), build, models),
         node_tests("Node 26, relaxed SIMD", COMPILERS, test_files("node"), build, models),
         node_tests("Node 20, plain SIMD", OLDEST_NODE, test_files("node"), build, models),
         node_tests("Chromium", COMPILERS, test_files("browser"), build, models),
         # They start from the models that the core's tests write.
         Step("fuzzers", fuzz, needs=core, trees=("native", "wasm")),
         node_tests("packed tarball", COMPILERS, test_files("package"), build),
-        # These two spread over the cores, so none stands idle at the end.
-        gpu_tests(test_files("gpu"), build, models),
+        # This spreads over the cores, so none stands idle at the end.
         cpp_lint(),
     ]
 

@@ -3,11 +3,30 @@ import { type Browser, type BrowserContext, chromium } from 'playwright-core';
 
 import { locate } from '../locate.js';
 
+const UNWANTED_FEATURES = [
+  // Each window would load these two pages of Chromium's own, which doubles the cost of opening one.
+  ...['WebUIOmniboxPopup', 'WebUIOmniboxAimPopup'],
+  // The list replaces Playwright's. Of that, these call servers or get in a driver's way.
+  ...[
+    'AimEnabled',
+    'LensOverlay',
+    'MediaRouter',
+    'NetworkTimeServiceQuerying',
+    'OptimizationHints',
+  ],
+  ...['DestroyProfileOnBrowserClose', 'HttpsFirstBalancedModeAutoEnable', 'HttpsUpgrades'],
+  ...['AvoidUnnecessaryBeforeUnloadCheckSync', 'PaintHolding'],
+];
+
 /** With `webgpu`, pages get SwiftShader as their adapter. */
 export function launchChromium({ webgpu = false } = {}): Promise<Browser> {
   return chromium.launch({
     executablePath: locate('program', 'chromium'),
-    args: [webgpu ? '--enable-unsafe-webgpu' : '--disable-gpu', '--disable-quic'],
+    args: [
+      webgpu ? '--enable-unsafe-webgpu' : '--disable-gpu',
+      '--disable-quic',
+      `--disable-features=${UNWANTED_FEATURES.join()}`,
+    ],
   });
 }
 
