@@ -16,6 +16,8 @@ add_library(protobuf_lite STATIC ${protobuf_sources})
 target_include_directories(protobuf_lite SYSTEM PUBLIC ${PROTOBUF_SOURCE_DIR})
 # Protobuf passes a null pointer to memcpy along with a length of zero.
 target_compile_options(protobuf_lite PRIVATE -w -fno-sanitize=nonnull-attribute)
+# Its checks name their file, which would put the builder's home folder into the binaries.
+target_compile_options(protobuf_lite PUBLIC -fmacro-prefix-map=${PROTOBUF_SOURCE_DIR}/=)
 
 # Included as "onnx/onnx-ml.pb.h" and "onnx/schemas.inc".
 set(generated ${CMAKE_BINARY_DIR}/generated)
