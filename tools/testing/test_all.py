@@ -50,7 +50,7 @@ def all_steps(models: Sequence[str]) -> list[Step]:
         THREAD_POOL,
         Step("size", check_sizes, needs=build),
         Step("differential", partial(test_differential, ["--types"]), needs=build),
-        # The longest step. Compiling its shaders keeps only one core busy, so it must not be last.
+        # It is long, and compiling its shaders keeps only one core busy, so it must not be last.
         gpu_tests(test_files("gpu"), build, models),
         node_tests("Node 26, relaxed SIMD", COMPILERS, test_files("node"), build, models),
         node_tests("Node 20, plain SIMD", OLDEST_NODE, test_files("node"), build, models),

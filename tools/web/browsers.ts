@@ -5,17 +5,19 @@ import { locate } from '../locate.js';
 
 const UNWANTED_FEATURES = [
   // Each window would load these two pages of Chromium's own, which doubles the cost of opening one.
-  ...['WebUIOmniboxPopup', 'WebUIOmniboxAimPopup'],
+  'WebUIOmniboxPopup',
+  'WebUIOmniboxAimPopup',
   // The list replaces Playwright's. Of that, these call servers or get in a driver's way.
-  ...[
-    'AimEnabled',
-    'LensOverlay',
-    'MediaRouter',
-    'NetworkTimeServiceQuerying',
-    'OptimizationHints',
-  ],
-  ...['DestroyProfileOnBrowserClose', 'HttpsFirstBalancedModeAutoEnable', 'HttpsUpgrades'],
-  ...['AvoidUnnecessaryBeforeUnloadCheckSync', 'PaintHolding'],
+  'AimEnabled',
+  'LensOverlay',
+  'MediaRouter',
+  'NetworkTimeServiceQuerying',
+  'OptimizationHints',
+  'DestroyProfileOnBrowserClose',
+  'HttpsFirstBalancedModeAutoEnable',
+  'HttpsUpgrades',
+  'AvoidUnnecessaryBeforeUnloadCheckSync',
+  'PaintHolding',
 ];
 
 /** With `webgpu`, pages get SwiftShader as their adapter. */
